@@ -16,7 +16,7 @@ import numpy as np
 from scipy import stats
 
 import explain
-from explain.engine.transformers import ExtensionWarning
+from explain.engine.compile.transformers import ExtensionWarning
 from explain.models.hub import from_hub
 
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-from explain.engine.ops import naming_method
-from explain.engine.subject import Subject, evaluating
+from explain.engine.trace.ops import naming_method
+from explain.engine.trace.prediction import Prediction, evaluating
 from explain.engine.units import Groups
 from explain.errors import ExplainError
 from explain.methods import NAMES, _custom
@@ -34,10 +34,10 @@ def attribute(
     The model runs in eval mode on its own device, and is left as it was. Every mistake raises `ExplainError`.
     """
     with naming_method(method), evaluating(model) as device:
-        subject = Subject(model, x, device, unit, words)
+        prediction = Prediction(model, x, device, unit, words)
         if callable(method):
-            return _custom.explain(method, subject, targets, options)
-        return _with_options(method, _module(method).explain, options, subject, targets)
+            return _custom.explain(method, prediction, targets, options)
+        return _with_options(method, _module(method).explain, options, prediction, targets)
 
 
 def group_scores(
@@ -55,12 +55,12 @@ def group_scores(
     Methods that score only units, such as integrated gradients, give the sum over each group.
     """
     with naming_method(method), evaluating(model) as device:
-        subject = Subject(model, x, device, unit, words)
-        flat = subject.units.checked(masks)
+        prediction = Prediction(model, x, device, unit, words)
+        flat = prediction.units.checked(masks)
         if not callable(method) and hasattr(module := _module(method), "scorer"):
-            scorer = _with_options(method, module.scorer, options, subject)
-            return scorer(Groups.of_masks(flat), range(len(subject.logits)))
-        classes = range(len(subject.logits))
+            scorer = _with_options(method, module.scorer, options, prediction)
+            return scorer(Groups.of_masks(flat), range(len(prediction.logits)))
+        classes = range(len(prediction.logits))
     scores = attribute(model, x, method, targets=classes, unit=unit, words=words, **options).scores
     return flat @ scores.reshape(len(classes), -1).T
 

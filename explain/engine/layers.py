@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from explain.engine import ops
-from explain.engine.plain import gradients
-from explain.engine.program import MEMBERS
+from explain.engine.blends import gradients
+from explain.engine.compile.program import MEMBERS
+from explain.engine.compile.rules import compile_graph
 from explain.engine.relevance import STABILISER, reweight
-from explain.engine.rules import compile_tape
 from explain.engine.scorers import split_for
-from explain.engine.subject import Subject, evaluating
-from explain.engine.tape import record
+from explain.engine.trace import ops
+from explain.engine.trace.graph import record
+from explain.engine.trace.prediction import Prediction, evaluating
 from explain.engine.units import Groups
 from explain.errors import ExplainError
 
@@ -53,14 +53,14 @@ def document_scores(
     if ids.ndim != 2 or ids.is_floating_point() or not ids.numel():
         raise ExplainError(f"The batch must be token ids of shape (documents, tokens), not {tuple(ids.shape)}.")
     with ops.naming_method(method), evaluating(model) as device:
-        tape = record(model, ids.to(device))
+        graph = record(model, ids.to(device))
         if method == "lrp":
-            reweight(tape, stabiliser)
-        pools = [operation.output.value for operation in tape.operations if operation.name in ops.MAXIMA]
-        if not pools or len(tape.sources) != 1:
+            reweight(graph, stabiliser)
+        pools = [operation.output.value for operation in graph.operations if operation.name in ops.MAXIMA]
+        if not pools or len(graph.sources) != 1:
             raise ExplainError("Scores at the filters need a model with one embedding table and max pooling.")
-        ((source, positions),) = tape.sources.items()
-        logits = tape.logits.value
+        ((source, positions),) = graph.sources.items()
+        logits = graph.logits.value
         chosen = logits.argmax(1) if targets is None else torch.as_tensor(targets, device=device).clone().flatten()
         if len(chosen) not in (1, len(ids)) or chosen.min() < 0 or chosen.max() >= logits.shape[1]:
             raise ExplainError(f"`targets` must be a class from 0 to {logits.shape[1] - 1}, or one for each document.")
@@ -94,17 +94,17 @@ def split_by_layer(
     `mask` is boolean, on the unit grid. Operations that only rearrange are left out.
     """
     with ops.naming_method("cd"), evaluating(model) as device:
-        subject = Subject(model, x, device, unit, words)
-        group = Groups.of_masks(subject.units.checked(torch.as_tensor(mask)[None]))
-        tape, split = split_for(subject, variant)
-        members = subject.members(group)
-        slots: dict[Any, Tensor] = {live: live.value * members[:, at] for live, at in tape.sources.items()}
-        slots[MEMBERS] = members
-        for instruction in compile_tape(tape, split, fuse=False).instructions:
-            slots[instruction.output] = instruction.step(*(slots[slot] for slot in instruction.inputs))
-        names = dict.fromkeys(tape.sources, "input")
-        names |= {step.output: step.name for step in tape.operations if step.name not in ops.MOVES | ops.DROPOUTS}
+        prediction = Prediction(model, x, device, unit, words)
+        group = Groups.of_masks(prediction.units.checked(torch.as_tensor(mask)[None]))
+        graph, split = split_for(prediction, variant)
+        members = prediction.members(group)
+        registers: dict[Any, Tensor] = {node: node.value * members[:, at] for node, at in graph.sources.items()}
+        registers[MEMBERS] = members
+        for instruction in compile_graph(graph, split, fuse=False).instructions:
+            registers[instruction.output] = instruction.step(*(registers[register] for register in instruction.inputs))
+        names = dict.fromkeys(graph.sources, "input")
+        names |= {step.output: step.name for step in graph.operations if step.name not in ops.MOVES | ops.DROPOUTS}
         return [
-            LayerSplit(name, slots[live][0].cpu().numpy(), (live.value - slots[live][0]).cpu().numpy())
-            for live, name in names.items()
+            LayerSplit(name, registers[node][0].cpu().numpy(), (node.value - registers[node][0]).cpu().numpy())
+            for node, name in names.items()
         ]

@@ -11,10 +11,10 @@ from numbers import Real
 import torch
 from torch import Tensor
 
-from explain.engine import ops
-from explain.engine.ops import NoRuleError
-from explain.engine.splits import slope
-from explain.engine.tape import Live, Operation, Tape
+from explain.engine.compile.splits import slope
+from explain.engine.trace import ops
+from explain.engine.trace.graph import Graph, Node, Operation
+from explain.engine.trace.ops import NoRuleError
 from explain.errors import ExplainError
 
 STABILISER = 1e-9
@@ -25,11 +25,11 @@ _SCALINGS = {"mul", "div", "neg"}
 _GRADIENT_IS_THE_RULE = ops.MOVES | ops.DROPOUTS | ops.MAXIMA | _SCALINGS | {"maximum", "relu", "leaky_relu", "prelu"}
 
 
-def reweight(tape: Tape, stabiliser: float) -> None:
+def reweight(graph: Graph, stabiliser: float) -> None:
     """After this, activation * gradient is the relevance, for every recorded tensor."""
     if not isinstance(stabiliser, Real) or not 0 < stabiliser < float("inf"):
         raise ExplainError(f"`stabiliser` must be a number above 0, not {stabiliser!r}.")
-    for operation in tape.operations:
+    for operation in graph.operations:
         _check(operation)
         result = operation.output.value
         if operation.name in _WEIGHTED | _SUMS:
@@ -42,10 +42,10 @@ def _check(operation: Operation) -> None:
     name = operation.name
     if name not in _WEIGHTED | _SUMS | _GRADIENT_IS_THE_RULE | ops.ACTIVATIONS:
         raise NoRuleError(f"the operation `{name}`")
-    factors = len(list(ops.leaves((operation.args, operation.kwargs), Live)))
+    factors = len(list(ops.leaves((operation.args, operation.kwargs), Node)))
     if name in _WEIGHTED | _SCALINGS | ops.ACTIVATIONS and factors > 1:
         raise NoRuleError(f"`{name}` of two tensors that both depend on the input")
-    if name == "div" and not isinstance(operation.args[0], Live):
+    if name == "div" and not isinstance(operation.args[0], Node):
         raise NoRuleError("`div` by a tensor that depends on the input")
     if name == "batch_norm" and operation.kwargs.get("training"):
         raise NoRuleError("`batch_norm` without running statistics")

@@ -6,30 +6,30 @@ from itertools import combinations, count
 import numpy as np
 from scipy import ndimage
 
-from explain.hierarchy.ledger import Ledger, Members
+from explain.hierarchy.scores import Members, ScoreCache
 
 _LOWER_ONCE_A_THIRD_IS_SELECTED = 15
 _MOST_LASTING_NUMBERS = 11
 
 
-def agglomerate(ledger: Ledger, percentile: float, rounds: int) -> list[list[Members]]:
+def agglomerate(cache: ScoreCache, percentile: float, rounds: int) -> list[list[Members]]:
     """The patches after each round of growth, then after each merge of two, until one is left."""
-    priorities = ledger.priorities.reshape(ledger.shape)
+    priorities = cache.priorities.reshape(cache.shape)
     selected = priorities >= np.percentile(priorities, percentile)
     levels = [_patches(selected)]
     numbers: dict[Members, int] = {}
     while len(levels) < rounds and not selected.all():
         numbers = _renumbered(numbers, levels[-1])
         borders = {patch: _border(patch, *selected.shape) for patch in sorted(numbers, key=numbers.__getitem__)}
-        ledger.fetch((patch, [frozenset([unit]) for unit in units]) for patch, units in borders.items())
+        cache.fetch((patch, [frozenset([unit]) for unit in units]) for patch, units in borders.items())
         for patch, units in borders.items():
-            priorities.flat[units] = [ledger.score(patch | {unit}) - ledger.score(patch) for unit in units]
+            priorities.flat[units] = [cache.score(patch | {unit}) - cache.score(patch) for unit in units]
         lower = _LOWER_ONCE_A_THIRD_IS_SELECTED if selected.sum() > selected.size / 3 else 0
         selected |= priorities >= np.percentile(priorities[~selected], max(percentile - lower, 0))
         around = np.pad(selected, 1).astype(int)
         selected |= around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:] >= 3
         levels.append(_patches(selected))
-    return levels + _merge(ledger, levels[-1])
+    return levels + _merge(cache, levels[-1])
 
 
 def _patches(selected: np.ndarray) -> list[Members]:
@@ -64,7 +64,7 @@ def _border(patch: Members, rows: int, columns: int) -> list[int]:
     return sorted(beside - patch)
 
 
-def _merge(ledger: Ledger, patches: list[Members]) -> list[list[Members]]:
+def _merge(cache: ScoreCache, patches: list[Members]) -> list[list[Members]]:
     """Again and again, joins the pair whose union gains most over the better of the two."""
     levels: list[list[Members]] = []
     queue: list[tuple[float, int, Members, Members]] = []
@@ -75,12 +75,12 @@ def _merge(ledger: Ledger, patches: list[Members]) -> list[list[Members]]:
     while True:
         for first, second in pairs:
             families.setdefault(first, []).append(second)
-        ledger.fetch(families.items())
+        cache.fetch(families.items())
         if len(alive) == 1:
             return levels
-        own = {patch: ledger.score(patch) for patch in alive}
+        own = {patch: cache.score(patch) for patch in alive}
         for first, second in pairs:
-            loss = max(own[first], own[second]) - ledger.score(first | second)
+            loss = max(own[first], own[second]) - cache.score(first | second)
             heappush(queue, (loss, next(arrivals), first, second))
         while not alive.keys() >= set(best := heappop(queue)[2:]):
             pass

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from explain.hierarchy.ledger import Ledger, Members
+from explain.hierarchy.scores import Members, ScoreCache
 
 
-def agglomerate(ledger: Ledger, percentile: float) -> list[list[Members]]:
+def agglomerate(cache: ScoreCache, percentile: float) -> list[list[Members]]:
     """The phrases after each round, until one holds every word."""
-    priorities = ledger.priorities
+    priorities = cache.priorities
     selected = np.zeros(len(priorities), bool)
     levels = []
     while not selected.all():
@@ -18,10 +18,10 @@ def agglomerate(ledger: Ledger, percentile: float) -> list[list[Members]]:
             frozenset(range(start, stop)): [word for word in (start - 1, stop) if 0 <= word < len(selected)]
             for start, stop in zip(edges[::2], edges[1::2], strict=True)
         }
-        ledger.fetch((phrase, [frozenset([word]) for word in words]) for phrase, words in phrases.items())
+        cache.fetch((phrase, [frozenset([word]) for word in words]) for phrase, words in phrases.items())
         for phrase, words in phrases.items():
             for word in words:
-                priorities[word] = ledger.score(phrase | {word}) - ledger.score(phrase)
+                priorities[word] = cache.score(phrase | {word}) - cache.score(phrase)
         levels.append(list(phrases))
     return levels
 

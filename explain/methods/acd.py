@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from explain.engine.subject import Subject
+from explain.engine.trace.prediction import Prediction
 from explain.hierarchy.build import hierarchy
 from explain.methods.cd import scorer
 from explain.results import Attribution
 
 
 def explain(
-    subject: Subject, targets: Any, *, variant: str = "paper", percentile: float | None = None, rounds: int = 5
+    prediction: Prediction, targets: Any, *, variant: str = "paper", percentile: float | None = None, rounds: int = 5
 ) -> Attribution:
-    return hierarchy("acd", subject, targets, scorer(subject, variant=variant), percentile, rounds)
+    return hierarchy("acd", prediction, targets, scorer(prediction, variant=variant), percentile, rounds)

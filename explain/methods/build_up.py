@@ -3,14 +3,14 @@
 from typing import Any
 
 from explain.engine.scorers import Scorer, perturbation
-from explain.engine.subject import Subject
+from explain.engine.trace.prediction import Prediction
 from explain.methods._units import unit_by_unit
 from explain.results import Attribution
 
 
-def scorer(subject: Subject, *, reference: Any = 0.0) -> Scorer:
-    return perturbation(subject, reference, keep=True)
+def scorer(prediction: Prediction, *, reference: Any = 0.0) -> Scorer:
+    return perturbation(prediction, reference, keep=True)
 
 
-def explain(subject: Subject, targets: Any, *, reference: Any = 0.0) -> Attribution:
-    return unit_by_unit("build_up", subject, targets, scorer(subject, reference=reference))
+def explain(prediction: Prediction, targets: Any, *, reference: Any = 0.0) -> Attribution:
+    return unit_by_unit("build_up", prediction, targets, scorer(prediction, reference=reference))

@@ -3,14 +3,14 @@
 from typing import Any
 
 from explain.engine.scorers import Scorer, decomposition
-from explain.engine.subject import Subject
+from explain.engine.trace.prediction import Prediction
 from explain.methods._units import unit_by_unit
 from explain.results import Attribution
 
 
-def scorer(subject: Subject, *, variant: str = "paper") -> Scorer:
-    return decomposition(subject, variant)
+def scorer(prediction: Prediction, *, variant: str = "paper") -> Scorer:
+    return decomposition(prediction, variant)
 
 
-def explain(subject: Subject, targets: Any, *, variant: str = "paper") -> Attribution:
-    return unit_by_unit("cd", subject, targets, scorer(subject, variant=variant))
+def explain(prediction: Prediction, targets: Any, *, variant: str = "paper") -> Attribution:
+    return unit_by_unit("cd", prediction, targets, scorer(prediction, variant=variant))

@@ -3,13 +3,13 @@
 from typing import Any
 
 from explain.engine.relevance import STABILISER, reweight
-from explain.engine.subject import Subject
+from explain.engine.trace.prediction import Prediction
 from explain.methods._units import from_gradients
 from explain.results import Attribution
 
 
-def explain(subject: Subject, targets: Any, *, stabiliser: float = STABILISER) -> Attribution:
-    tape = subject.tape
-    reweight(tape, stabiliser)
-    sources = [(live.value, positions) for live, positions in tape.sources.items()]
-    return from_gradients("lrp", subject, targets, tape.logits.value, sources, times_input=True)
+def explain(prediction: Prediction, targets: Any, *, stabiliser: float = STABILISER) -> Attribution:
+    graph = prediction.graph
+    reweight(graph, stabiliser)
+    sources = [(live.value, positions) for live, positions in graph.sources.items()]
+    return from_gradients("lrp", prediction, targets, graph.logits.value, sources, times_input=True)

@@ -5,13 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from explain.engine.steps import channels_last
-from explain.engine.subject import Subject
+from explain.engine.trace.ops import channels_last
+from explain.engine.trace.prediction import Prediction
 from explain.methods._units import from_gradients
 from explain.results import Attribution
 
 
-def explain(subject: Subject, targets: Any) -> Attribution:
+def explain(prediction: Prediction, targets: Any) -> Attribution:
     sources: list[tuple[Tensor, Tensor]] = []
 
     def watched(source: Tensor, positions: Tensor) -> Tensor:
@@ -21,6 +21,6 @@ def explain(subject: Subject, targets: Any) -> Attribution:
     def run() -> Tensor:
         sources.clear()
         with torch.enable_grad():
-            return subject.call(1, watched)
+            return prediction.call(1, watched)
 
-    return from_gradients("saliency", subject, targets, subject.first_pass(run, lambda logits: logits), sources)
+    return from_gradients("saliency", prediction, targets, prediction.first_pass(run, lambda logits: logits), sources)

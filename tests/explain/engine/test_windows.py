@@ -7,9 +7,10 @@ from numpy.testing import assert_allclose
 from torch import nn
 
 import explain
-from explain.engine import batches, patch_convolution, scorers, windows
-from explain.engine.plain import Blends
-from explain.engine.subject import Subject, evaluating
+from explain.engine import batches, scorers
+from explain.engine.blends import Blends
+from explain.engine.sparse import patch_convolution, windows
+from explain.engine.trace.prediction import Prediction, evaluating
 from explain.engine.units import Groups
 from tests.explain.engine.nets import Net, digit_cnn, random_cnn
 from tests.explain.engine.test_cd_text import conv1d_style, conv2d_style, text_cnn
@@ -31,18 +32,20 @@ def families(count, seed):
 
 def compare(monkeypatch, model, x, unit, seed, alone=False):
     with evaluating(model) as device:
-        subject = Subject(model, x, device, unit)
+        prediction = Prediction(model, x, device, unit)
         groups, classes = (
-            Groups.singles(subject.units.count) if alone else families(subject.units.count, seed),
+            Groups.singles(prediction.units.count) if alone else families(prediction.units.count, seed),
             [0, 1, 2],
         )
         monkeypatch.setattr(windows, "SMALL", np.inf)
-        expected = [scorers.decomposition(subject, variant)(groups, classes) for variant in ("paper", "s7")]
-        expected += [scorers.plain_perturbation(Blends(subject, 0.3), keep)(groups, classes) for keep in (False, True)]
+        expected = [scorers.decomposition(prediction, variant)(groups, classes) for variant in ("paper", "s7")]
+        expected += [
+            scorers.direct_perturbation(Blends(prediction, 0.3), keep)(groups, classes) for keep in (False, True)
+        ]
         monkeypatch.setattr(windows, "SMALL", 0)
-        monkeypatch.setattr(scorers, "plain_perturbation", None)
-        found = [scorers.decomposition(subject, variant)(groups, classes) for variant in ("paper", "s7")]
-        found += [scorers.perturbation(subject, 0.3, keep)(groups, classes) for keep in (False, True)]
+        monkeypatch.setattr(scorers, "direct_perturbation", None)
+        found = [scorers.decomposition(prediction, variant)(groups, classes) for variant in ("paper", "s7")]
+        found += [scorers.perturbation(prediction, 0.3, keep)(groups, classes) for keep in (False, True)]
     assert_allclose(found, expected, atol=1e-9)
 
 

@@ -7,7 +7,7 @@ import transformers
 from PIL import Image
 
 from explain.data import read_dataset
-from explain.engine.transformers import ExtensionWarning
+from explain.engine.compile.transformers import ExtensionWarning
 from explain.errors import ExplainError
 from explain.examples import explain_example
 from explain.models import Classifier, from_hub, weaken

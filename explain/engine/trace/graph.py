@@ -7,14 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from explain.engine import ops
-from explain.engine.ops import NoRuleError
-from explain.engine.steps import channels_last
-from explain.engine.watch import Watch
+from explain.engine.trace import ops
+from explain.engine.trace.call import ModelCall
+from explain.engine.trace.ops import NoRuleError, channels_last
 
 
 @dataclass(frozen=True, eq=False)
-class Live:
+class Node:
     """A tensor that depends on the input. Everything else in a record is a constant."""
 
     value: Tensor
@@ -27,33 +26,33 @@ class Operation:
     """Never changes its arguments."""
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-    inputs: tuple[Live, ...]
-    outputs: tuple[Live | None, ...]
+    inputs: tuple[Node, ...]
+    outputs: tuple[Node | None, ...]
     """One for each tensor in the result; None for those that hold indices."""
 
     @property
-    def output(self) -> Live:
+    def output(self) -> Node:
         assert self.outputs[0] is not None
         return self.outputs[0]
 
     def call(self, *inputs: Tensor) -> Any:
-        """The same operation on other values of its live arguments."""
+        """The same operation on other values of its node arguments."""
         values = dict(zip(self.inputs, inputs, strict=True))
-        args, kwargs = ops.replace((self.args, self.kwargs), values.__getitem__, Live)
+        args, kwargs = ops.replace((self.args, self.kwargs), values.__getitem__, Node)
         return self.func(*args, **kwargs)
 
 
 @dataclass(frozen=True, eq=False)
-class Tape:
-    sources: dict[Live, Tensor]
-    """The image, or each table's embeddings, with the positions that `watch.Edit` describes."""
+class Graph:
+    sources: dict[Node, Tensor]
+    """The image, or each table's embeddings, with the positions that `call.Edit` describes."""
     operations: tuple[Operation, ...]
-    logits: Live
+    logits: Node
     branches: bool
     """The model made a decision from its data, so another input might take another way."""
 
 
-def record(model: nn.Module, batch: Tensor, time_major: bool = False) -> Tape:
+def record(model: nn.Module, batch: Tensor, time_major: bool = False) -> Graph:
     """Runs the model once. The values keep their autograd graph, whose leaves are the sources."""
     recorder = _Recorder()
     with torch.enable_grad():
@@ -61,54 +60,54 @@ def record(model: nn.Module, batch: Tensor, time_major: bool = False) -> Tape:
     return recorder.finish(logits)
 
 
-def leading_to(logits: Live, sources: dict[Live, Tensor], operations: list[Operation], branches: bool) -> Tape:
+def leading_to(logits: Node, sources: dict[Node, Tensor], operations: list[Operation], branches: bool) -> Graph:
     """A record without the operations and sources that the logits do not depend on."""
     needed, kept = {logits}, []
     for operation in reversed(operations):
         if needed.intersection(operation.outputs):
             needed.update(operation.inputs)
             kept.append(operation)
-    return Tape({live: at for live, at in sources.items() if live in needed}, tuple(reversed(kept)), logits, branches)
+    return Graph({node: at for node, at in sources.items() if node in needed}, tuple(reversed(kept)), logits, branches)
 
 
-class _Recorder(Watch):
+class _Recorder(ModelCall):
     def __init__(self) -> None:
         super().__init__(self._start)
-        self._sources: dict[Live, Tensor] = {}
+        self._sources: dict[Node, Tensor] = {}
         self._operations: list[Operation] = []
-        self._live: dict[int, Live] = {}  # by id(): the operations hold the tensors, so no id is used again
-        self._rewritten: dict[int, tuple[Tensor, Live]] = {}
+        self._nodes: dict[int, Node] = {}  # by id(): the operations hold the tensors, so no id is used again
+        self._rewritten: dict[int, tuple[Tensor, Node]] = {}
         self._stale: set[int] = set()
         self._constants: list[tuple[Tensor, int]] = []
         self._branches = False
 
     def _start(self, source: Tensor, positions: Tensor) -> Tensor:
-        live = self._keep(channels_last(source.detach()).requires_grad_())
-        self._sources[live] = positions
-        return live.value
+        node = self._keep(channels_last(source.detach()).requires_grad_())
+        self._sources[node] = positions
+        return node.value
 
-    def _keep(self, tensor: Tensor) -> Live:
-        live = self._live[id(tensor)] = Live(tensor)
-        return live
+    def _keep(self, tensor: Tensor) -> Node:
+        node = self._nodes[id(tensor)] = Node(tensor)
+        return node
 
-    def _find(self, tensor: Tensor) -> Live | Tensor:
+    def _find(self, tensor: Tensor) -> Node | Tensor:
         if id(tensor) in self._rewritten:
             return self._rewritten[id(tensor)][1]
-        return self._live.get(id(tensor), tensor)
+        return self._nodes.get(id(tensor), tensor)
 
     def current(self, tensor: Tensor) -> Tensor:
         found = self._find(tensor)
-        value = found.value if isinstance(found, Live) else found
+        value = found.value if isinstance(found, Node) else found
         if self._stale and value.numel() and value.untyped_storage().data_ptr() in self._stale:
             raise NoRuleError("writing in place to a tensor that is also read through another view")
         return value
 
     def run(self, name: str, in_place: bool, func: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         call = ops.replace((args, kwargs), self._find)
-        inputs = tuple(dict.fromkeys(ops.leaves(call, Live)))
+        inputs = tuple(dict.fromkeys(ops.leaves(call, Node)))
         values, named = ops.replace((args, kwargs), self.current) if self._stale else (args, kwargs)
         if name in ops.READS_SHAPE_OF_SECOND and inputs:
-            inputs = tuple(ops.leaves(call[0][0], Live))
+            inputs = tuple(ops.leaves(call[0][0], Node))
             call = ((call[0][0], *values[1:]), named)
         if not inputs or name in ops.READS_SHAPE or name == "requires_grad":
             return func(*values, **named)
@@ -131,24 +130,24 @@ class _Recorder(Watch):
             self._constants += [(tensor, tensor._version) for tensor in ops.leaves(call) if not tensor.is_inference()]
             if in_place:
                 self._stale.add(values[0].untyped_storage().data_ptr())
-                self._rewritten[id(args[0])] = (args[0], self._live[id(result)])
+                self._rewritten[id(args[0])] = (args[0], self._nodes[id(result)])
                 return None if name == "setitem" else args[0]
         return args[0] if values and result is values[0] else result
 
-    def finish(self, logits: Tensor) -> Tape:
+    def finish(self, logits: Tensor) -> Graph:
         if any(tensor._version != version for tensor, version in self._constants):
             raise NoRuleError("changing a constant in place after using it")
-        if id(logits) not in self._live or self._hides_operations():
+        if id(logits) not in self._nodes or self._hides_operations():
             raise NoRuleError("code whose operations cannot be followed, such as TorchScript or a rounded input")
         # Indices of maxima choose by the data too, if the model goes on to use them.
         indices = any(not t.is_floating_point() for t, _ in self._constants) and any(
             None in operation.outputs and operation.name in ops.MAXIMA for operation in self._operations
         )
-        return leading_to(self._live[id(logits)], self._sources, self._operations, self._branches or indices)
+        return leading_to(self._nodes[id(logits)], self._sources, self._operations, self._branches or indices)
 
     def _hides_operations(self) -> bool:
         """Whether autograd knows a way from the input to something that was taken for a constant."""
-        sources = {id(live.value) for live in self._sources}
+        sources = {id(node.value) for node in self._sources}
         waiting, seen = [tensor.grad_fn for tensor, _ in self._constants], set()
         while waiting:
             if (node := waiting.pop()) is not None and node not in seen:

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from explain.engine import ops
-from explain.engine.compiler import Compiler
-from explain.engine.ops import NoRuleError
-from explain.engine.steps import Gather, Geometry, Maximum, Pool, Reshape, Winners, channels_last
-from explain.engine.tape import Live
+from explain.engine.compile.compiler import Compiler
+from explain.engine.compile.steps import Gather, Geometry, Maximum, Pool, Reshape, Winners
+from explain.engine.trace import ops
+from explain.engine.trace.graph import Node
+from explain.engine.trace.ops import NoRuleError, channels_last
 
 
 def _axes_of(name: str) -> int:
@@ -19,7 +19,7 @@ def _axes_of(name: str) -> int:
 
 
 def _average_pool(
-    compiler: Compiler, input: Live, kernel_size: Any = None, stride: Any = None, padding: Any = 0, *_: Any, **__: Any
+    compiler: Compiler, input: Node, kernel_size: Any = None, stride: Any = None, padding: Any = 0, *_: Any, **__: Any
 ) -> Hashable:
     operation, axes = compiler.operation, _axes_of(compiler.operation.name)
     if not operation.name.startswith("adaptive"):
@@ -33,7 +33,7 @@ def _average_pool(
 
 def _max_pool(
     compiler: Compiler,
-    input: Live,
+    input: Node,
     kernel_size: Any = None,
     stride: Any = None,
     padding: Any = 0,
@@ -65,15 +65,15 @@ def _reduced_axes(value: Tensor, dim: Any) -> list[int]:
     return sorted(axis % value.ndim - value.ndim for axis in axes)
 
 
-def _total(compiler: Compiler, input: Live, dim: Any = None, keepdim: bool = False, **numpy_style: Any) -> Hashable:
+def _total(compiler: Compiler, input: Node, dim: Any = None, keepdim: bool = False, **numpy_style: Any) -> Hashable:
     reduce, result = getattr(torch, compiler.operation.name), compiler.operation.output.value
     axes = _reduced_axes(input.value, numpy_style.get("axis", dim))
     return compiler.linear(lambda values: reduce(values, axes, dtype=result.dtype).reshape(-1, *result.shape), input)
 
 
-def _maximum(compiler: Compiler, input: Live, dim: Any = None, keepdim: bool = False, **numpy_style: Any) -> Hashable:
+def _maximum(compiler: Compiler, input: Node, dim: Any = None, keepdim: bool = False, **numpy_style: Any) -> Hashable:
     dim, shape = numpy_style.get("axis", numpy_style.get("other", dim)), compiler.operation.output.value.shape
-    if isinstance(dim, (Live, Tensor)):
+    if isinstance(dim, (Node, Tensor)):
         return _larger(compiler, input, dim)
     axes = _reduced_axes(input.value, dim)
     if compiler.whole:
@@ -83,24 +83,24 @@ def _maximum(compiler: Compiler, input: Live, dim: Any = None, keepdim: bool = F
     return _take(compiler, input, numbers.gather(-1, value.argmax(-1, keepdim=True)).view(shape))
 
 
-def _top(compiler: Compiler, input: Live, k: int, dim: int = -1, *args: Any, **kwargs: Any) -> Hashable:
+def _top(compiler: Compiler, input: Node, k: int, dim: int = -1, *args: Any, **kwargs: Any) -> Hashable:
     if compiler.whole:
         raise NoRuleError("the operation `topk`")
     return _take(compiler, input, _numbered(input.value).gather(dim, compiler.operation.call(input.value).indices))
 
 
-def _larger(compiler: Compiler, input: Live | Tensor, other: Live | Tensor) -> Hashable:
-    if not isinstance(input, Live) or not isinstance(other, Live):
+def _larger(compiler: Compiler, input: Node | Tensor, other: Node | Tensor) -> Hashable:
+    if not isinstance(input, Node) or not isinstance(other, Node):
         raise NoRuleError("`maximum` with a constant")
-    first, slots = input.value >= other.value, (compiler.broadcast(input), compiler.broadcast(other))
-    return compiler.linear(torch.maximum if compiler.whole else lambda a, b: torch.where(first, a, b), *slots)
+    first, registers = input.value >= other.value, (compiler.broadcast(input), compiler.broadcast(other))
+    return compiler.linear(torch.maximum if compiler.whole else lambda a, b: torch.where(first, a, b), *registers)
 
 
 def _numbered(value: Tensor) -> Tensor:
     return torch.arange(value.numel(), device=value.device).view(value.shape)
 
 
-def _take(compiler: Compiler, input: Live, index: Tensor) -> Hashable:
+def _take(compiler: Compiler, input: Node, index: Tensor) -> Hashable:
     return compiler.linear(Gather(index, None, index.new_zeros(())), input)
 
 

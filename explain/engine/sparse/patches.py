@@ -11,7 +11,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from explain.engine.steps import Geometry
+from explain.engine.compile.steps import Geometry
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,10 @@ from typing import Any
 
 from torch import Tensor
 
-from explain.engine import ops
-from explain.engine.compiler import Compiler
-from explain.engine.ops import NoRuleError
-from explain.engine.tape import Live, Tape, leading_to
+from explain.engine.compile.compiler import Compiler
+from explain.engine.trace import ops
+from explain.engine.trace.graph import Graph, Node, leading_to
+from explain.engine.trace.ops import NoRuleError
 
 _ATTENTION = "scaled_dot_product_attention"
 
@@ -22,34 +22,34 @@ class ExtensionWarning(UserWarning):
     """The scores come from rules that extend the published method."""
 
 
-def is_transformer(tape: Tape) -> bool:
-    names = {operation.name for operation in tape.operations}
+def is_transformer(graph: Graph) -> bool:
+    names = {operation.name for operation in graph.operations}
     return "layer_norm" in names and "lstm" not in names and bool(names & {_ATTENTION, "softmax"})
 
 
-def with_attention_held(tape: Tape) -> Tape:
+def with_attention_held(graph: Graph) -> Graph:
     """The record with queries, keys and softmax weights turned into constants."""
-    held: set[Live | None] = set()
+    held: set[Node | None] = set()
     operations = []
-    for operation in tape.operations:
-        call = ops.replace((operation.args, operation.kwargs), lambda x: x.value.detach() if x in held else x, Live)
+    for operation in graph.operations:
+        call = ops.replace((operation.args, operation.kwargs), lambda x: x.value.detach() if x in held else x, Node)
         if operation.name == _ATTENTION:
-            args, kwargs = ops.replace(call, lambda live: live.value.detach(), Live)
+            args, kwargs = ops.replace(call, lambda node: node.value.detach(), Node)
             value = {"value": call[1]["value"]} if "value" in kwargs else {}
             call = ((*args[:2], *call[0][2:3], *args[3:]), kwargs | value)
-        inputs = tuple(dict.fromkeys(ops.leaves(call, Live)))
+        inputs = tuple(dict.fromkeys(ops.leaves(call, Node)))
         if operation.name == "softmax" or not inputs:
             held.update(operation.outputs)
         else:
             operations.append(replace(operation, args=call[0], kwargs=call[1], inputs=inputs))
-    if tape.logits in held:
+    if graph.logits in held:
         raise NoRuleError("a `softmax` that all of the input passes through")
-    return leading_to(tape.logits, tape.sources, operations, tape.branches)
+    return leading_to(graph.logits, graph.sources, operations, graph.branches)
 
 
 def _layer_norm(
     compiler: Compiler,
-    input: Live,
+    input: Node,
     normalized_shape: Any,
     weight: Tensor | None = None,
     bias: Tensor | None = None,

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from explain.engine import ops
+from explain.engine.trace import ops
 from explain.errors import ExplainError
 
 _KEEPS_POSITION = {"clamp", "clip", "clamp_min", "clamp_max", "remainder", "mod", "add", "sub", "masked_fill", "where"}

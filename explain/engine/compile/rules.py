@@ -1,4 +1,4 @@
-"""One rule for each kind of operation. A rule's parameters are the operation's own, with `Live` for what varies."""
+"""One rule for each kind of operation. A rule's parameters are the operation's own, with `Node` for what varies."""
 
 import inspect
 from collections.abc import Callable, Hashable
@@ -10,26 +10,27 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from explain.engine import lstm, ops, pooling, transformers
-from explain.engine.compiler import Compiler
-from explain.engine.moves import move
-from explain.engine.ops import NoRuleError
-from explain.engine.program import Program
-from explain.engine.splits import LinearSplit, Split
-from explain.engine.steps import Convolution, Dense, Geometry, Reshape, Sum
-from explain.engine.tape import Live, Tape
+from explain.engine.compile import lstm, pooling, transformers
+from explain.engine.compile.compiler import Compiler
+from explain.engine.compile.moves import move
+from explain.engine.compile.program import Program
+from explain.engine.compile.splits import LinearSplit, Split
+from explain.engine.compile.steps import Convolution, Dense, Geometry, Reshape, Sum
+from explain.engine.trace import ops
+from explain.engine.trace.graph import Graph, Node
+from explain.engine.trace.ops import NoRuleError
 
-Operand = Live | Tensor | float
+Operand = Node | Tensor | float
 
 
-def compile_tape(tape: Tape, split: Split, fuse: bool = True) -> Program:
+def compile_graph(graph: Graph, split: Split, fuse: bool = True) -> Program:
     """Raises NoRuleError, naming the first operation that has no rule."""
-    compiler = Compiler(tape, split)
+    compiler = Compiler(graph, split)
     rules = _RULES | transformers.RULES if isinstance(split, LinearSplit) else _RULES
-    if any(operation.name in lstm.RULES for operation in tape.operations) and not compiler.whole:
-        embeddings = {live: where for live, where in tape.sources.items() if where.shape[-1] == 1 and where.ndim != 4}
-        compiler.tokens = {live: where.expand(live.value.shape) for live, where in embeddings.items()}
-    for operation in tape.operations:
+    if any(operation.name in lstm.RULES for operation in graph.operations) and not compiler.whole:
+        embeddings = {node: where for node, where in graph.sources.items() if where.shape[-1] == 1 and where.ndim != 4}
+        compiler.tokens = {node: where.expand(node.value.shape) for node, where in embeddings.items()}
+    for operation in graph.operations:
         compiler.operation = operation
         if operation.name in ops.MOVES:
             move(compiler)
@@ -37,10 +38,10 @@ def compile_tape(tape: Tape, split: Split, fuse: bool = True) -> Program:
         rule = rules.get(operation.name)
         if rule is None or not _accepts(rule, len(operation.args), tuple(operation.kwargs)):
             raise NoRuleError(f"the operation `{operation.name}`")
-        if (slot := rule(compiler, *operation.args, **operation.kwargs)) is not None:
-            compiler.name(slot, operation.output)
+        if (register := rule(compiler, *operation.args, **operation.kwargs)) is not None:
+            compiler.name(register, operation.output)
             _follow_tokens(compiler)
-    return Program(tape, compiler.instructions, fuse)
+    return Program(graph, compiler.instructions, fuse)
 
 
 @cache
@@ -76,19 +77,19 @@ def _affine(compiler: Compiler, step: Convolution | Dense, source: Hashable, val
     return compiler.biased(compiler.linear(step, source), lambda: step(value[None])[0], bias)
 
 
-def _linear(compiler: Compiler, input: Live, weight: Tensor, bias: Tensor | None = None) -> Hashable:
+def _linear(compiler: Compiler, input: Node, weight: Tensor, bias: Tensor | None = None) -> Hashable:
     _only_input_varies(compiler, input)
     return _affine(compiler, Dense(weight, bias), input, input.value, 0)
 
 
-def _addmm(compiler: Compiler, input: Tensor, mat1: Live, mat2: Tensor) -> Hashable:
+def _addmm(compiler: Compiler, input: Tensor, mat1: Node, mat2: Tensor) -> Hashable:
     _only_input_varies(compiler, mat1)
     return compiler.biased(compiler.linear(Dense(mat2.T, None), mat1), lambda: mat1.value @ mat2, input)
 
 
 def _convolution(
     compiler: Compiler,
-    input: Live,
+    input: Node,
     weight: Tensor,
     bias: Tensor | None = None,
     stride: Any = 1,
@@ -99,19 +100,19 @@ def _convolution(
     _only_input_varies(compiler, input)
     axes, source, value = weight.ndim - 2, input, input.value
     geometry = Geometry.of(axes, weight.shape[2:], stride, 0 if isinstance(padding, str) else padding, dilation)
-    slot: Hashable = source
+    register: Hashable = source
     if padding == "same":
         totals = [gap * (size - 1) for size, gap in zip(geometry.kernel, geometry.dilation, strict=True)]
         geometry = replace(geometry, padding=tuple(total // 2 for total in totals))
         if any(extra := [side for total in reversed(totals) for side in (0, total % 2)]):
             value = functional.pad(value, extra)
-            slot = compiler.linear(lambda values: functional.pad(values, extra), source, shape=value.shape)
-    return _affine(compiler, Convolution(weight, bias, geometry, groups), slot, value, axes)
+            register = compiler.linear(lambda values: functional.pad(values, extra), source, shape=value.shape)
+    return _affine(compiler, Convolution(weight, bias, geometry, groups), register, value, axes)
 
 
 def _batch_norm(
     compiler: Compiler,
-    input: Live,
+    input: Node,
     running_mean: Tensor,
     running_var: Tensor,
     weight: Tensor | None = None,
@@ -129,7 +130,7 @@ def _batch_norm(
     return compiler.biased(compiler.pointwise((Tensor.mul_, (scale,)), input, True), lambda: input.value * scale, shift)
 
 
-def _activation(compiler: Compiler, input: Live, *args: Any, **kwargs: Any) -> Hashable:
+def _activation(compiler: Compiler, input: Node, *args: Any, **kwargs: Any) -> Hashable:
     _only_input_varies(compiler, input)
     operation, name = compiler.operation, compiler.operation.name
     if name in ("clamp", "clip", "clamp_min", "hardtanh") and not list(ops.leaves((args, kwargs))):
@@ -150,48 +151,48 @@ def _activation(compiler: Compiler, input: Live, *args: Any, **kwargs: Any) -> H
     return compiler.pointwise(stage, input)
 
 
-def _scaled(compiler: Compiler, live: Live, factor: Tensor | float) -> Hashable:
-    return compiler.pointwise((Tensor.mul_, (compiler.constant(factor),)), compiler.broadcast(live), True)
+def _scaled(compiler: Compiler, node: Node, factor: Tensor | float) -> Hashable:
+    return compiler.pointwise((Tensor.mul_, (compiler.constant(factor),)), compiler.broadcast(node), True)
 
 
 def _add(compiler: Compiler, input: Operand, other: Operand, *, alpha: float = 1) -> Hashable:
     if compiler.operation.name == "rsub":
         input, other = other, input
     factor = alpha if compiler.operation.name == "add" else -alpha
-    if isinstance(input, Live) and isinstance(other, Live):
+    if isinstance(input, Node) and isinstance(other, Node):
         return compiler.linear(Sum(factor), compiler.broadcast(input), compiler.broadcast(other))
     # A constant term is a bias, so `x @ w + b` is split just as `linear(x, w, b)` is.
-    live, scale, bias = (input, 1.0, factor * other) if isinstance(input, Live) else (other, factor, input)  # type: ignore[operator]
-    assert isinstance(live, Live)
-    assert not isinstance(bias, Live)
-    return compiler.biased(_scaled(compiler, live, scale), lambda: live.value * scale, compiler.constant(bias))
+    node, scale, bias = (input, 1.0, factor * other) if isinstance(input, Node) else (other, factor, input)  # type: ignore[operator]
+    assert isinstance(node, Node)
+    assert not isinstance(bias, Node)
+    return compiler.biased(_scaled(compiler, node, scale), lambda: node.value * scale, compiler.constant(bias))
 
 
 def _multiply(compiler: Compiler, input: Operand, other: Operand) -> Hashable:
-    live, factor = (input, other) if isinstance(input, Live) else (other, input)
-    if isinstance(factor, Live) or not isinstance(live, Live):
+    node, factor = (input, other) if isinstance(input, Node) else (other, input)
+    if isinstance(factor, Node) or not isinstance(node, Node):
         raise NoRuleError("`mul` of two tensors that both depend on the input")
-    return _scaled(compiler, live, factor)
+    return _scaled(compiler, node, factor)
 
 
-def _divide(compiler: Compiler, input: Live, other: Operand) -> Hashable:
-    if isinstance(other, Live):
+def _divide(compiler: Compiler, input: Node, other: Operand) -> Hashable:
+    if isinstance(other, Node):
         raise NoRuleError("`div` by a tensor that depends on the input")
     return _scaled(compiler, input, 1 / compiler.constant(other))
 
 
-def _negate(compiler: Compiler, input: Live) -> Hashable:
+def _negate(compiler: Compiler, input: Node) -> Hashable:
     return _scaled(compiler, input, -1)
 
 
-def _dropout(compiler: Compiler, input: Live, *args: Any, **kwargs: Any) -> Hashable:
+def _dropout(compiler: Compiler, input: Node, *args: Any, **kwargs: Any) -> Hashable:
     return compiler.linear(Reshape(input.value.shape), input)
 
 
 def linear_map(compiler: Compiler, *args: Any, **kwargs: Any) -> Hashable:
     """Matrix products with constants, and resizing."""
     operation = compiler.operation
-    if len(list(ops.leaves((args, kwargs), Live))) > 1:
+    if len(list(ops.leaves((args, kwargs), Node))) > 1:
         raise NoRuleError(f"`{operation.name}` of two tensors that both depend on the input")
     return compiler.linear(torch.vmap(operation.call), *operation.inputs)
 

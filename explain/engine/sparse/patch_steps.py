@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from explain.engine import steps
-from explain.engine.patch_convolution import PatchConvolution, summed
-from explain.engine.patches import Patch, Support, Window, from_rows, to_rows, with_parents
+from explain.engine.compile import steps
+from explain.engine.sparse.patch_convolution import PatchConvolution, summed
+from explain.engine.sparse.patches import Patch, Support, Window, from_rows, to_rows, with_parents
 
 PatchStep = Callable[..., Patch | Tensor | None]
 """May give a dense result, or None if the dense step is the better way for these patches."""

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from explain.engine.batches import budget, in_batches
-from explain.engine.steps import channels_last
-from explain.engine.subject import Subject, to_numpy
-from explain.engine.watch import Edit
+from explain.engine.trace.call import Edit
+from explain.engine.trace.ops import channels_last
+from explain.engine.trace.prediction import Prediction, to_numpy
 from explain.errors import ExplainError
 
 _LARGE_SHARE_OF_GRAPH = 16
@@ -21,18 +21,18 @@ _LARGE_SHARE_OF_GRAPH = 16
 class Blends:
     """Inputs in which each unit is `reference + weight * (input - reference)`. Tokens of no word stay as they are."""
 
-    def __init__(self, subject: Subject, reference: Any) -> None:
-        self.subject = subject
+    def __init__(self, prediction: Prediction, reference: Any) -> None:
+        self.prediction = prediction
         try:
-            self._reference = torch.as_tensor(reference, dtype=torch.float64, device=subject.device).detach()
+            self._reference = torch.as_tensor(reference, dtype=torch.float64, device=prediction.device).detach()
         except (TypeError, ValueError):
             raise ExplainError(f"`reference` must be a number or an array, not {reference!r}.") from None
 
     def reference(self, source: Tensor) -> Tensor:
         """The reference, broadcastable to an image or to embeddings."""
         reference = self._reference.to(source.dtype)
-        one = source.shape[-1:] if self.subject.is_text else source.shape[1:]
-        if reference.ndim == 1 and not self.subject.is_text:
+        one = source.shape[-1:] if self.prediction.is_text else source.shape[1:]
+        if reference.ndim == 1 and not self.prediction.is_text:
             reference = reference.view(-1, 1, 1)
         sizes = zip(reversed(reference.shape), reversed(one), strict=False)
         if reference.ndim > len(one) or any(size not in (1, wanted) for size, wanted in sizes):
@@ -45,12 +45,12 @@ class Blends:
         """For weights of shape (blends, units)."""
 
         def blend(source: Tensor, positions: Tensor) -> Tensor:
-            spread, owners = weights.to(source.dtype), self.subject.owners
-            if self.subject.is_text:
+            spread, owners = weights.to(source.dtype), self.prediction.owners
+            if self.prediction.is_text:
                 spread = torch.nn.functional.pad(spread, (0, 1), value=1)[:, owners]
                 spread = torch.cat([spread[:, :-1].flatten(), spread[0, -1:]])[positions]
             else:
-                by_pixel = spread if self.subject.units.side == 1 else spread.index_select(1, owners[:-1])
+                by_pixel = spread if self.prediction.units.side == 1 else spread.index_select(1, owners[:-1])
                 spread = by_pixel.reshape(positions.shape)
             return channels_last(torch.lerp(self.reference(source), source, spread))
 
@@ -58,20 +58,20 @@ class Blends:
 
     def logits(self, weights: Tensor) -> Tensor:
         """(blends, classes)."""
-        return self.subject.call(len(weights), self.edit(weights)).reshape(len(weights), -1)
+        return self.prediction.call(len(weights), self.edit(weights)).reshape(len(weights), -1)
 
     @cached_property
     def empty_logits(self) -> Tensor:
         """The logits of the reference."""
-        return self.logits(torch.zeros(1, self.subject.units.count, device=self.subject.device))[0]
+        return self.logits(torch.zeros(1, self.prediction.units.count, device=self.prediction.device))[0]
 
     @cached_property
     def _takes_batches(self) -> bool:
         """False for a model written for one input, or one in which the inputs of a batch affect one another."""
-        alone = torch.stack([self.empty_logits, self.subject.logits])
-        weights = torch.arange(2, device=self.subject.device)[:, None].expand(2, self.subject.units.count)
+        alone = torch.stack([self.empty_logits, self.prediction.logits])
+        weights = torch.arange(2, device=self.prediction.device)[:, None].expand(2, self.prediction.units.count)
         try:
-            together = self.subject.call(2, self.edit(weights))
+            together = self.prediction.call(2, self.edit(weights))
         except Exception:  # whatever it is, the model has just run on each of the two alone
             return False
         if together.numel() != alone.numel() or len(together) != 2:
@@ -80,18 +80,18 @@ class Blends:
         return bool((together.reshape(alone.shape) - alone).abs().max() <= tolerance)
 
     def batch_size(self, gradients: bool = False) -> int:
-        call, limit = self.subject.measured, budget(self.subject.device)
-        size = limit // max(call.largest_bytes, 8 * len(self.subject.owners))
+        call, limit = self.prediction.measured, budget(self.prediction.device)
+        size = limit // max(call.largest_bytes, 8 * len(self.prediction.owners))
         if gradients:
             size = min(size, limit * _LARGE_SHARE_OF_GRAPH // call.total_bytes)
         return size if size > 1 and self._takes_batches else 1
 
     def path_gradients(self, alphas: Tensor, weights: Tensor, targets: tuple[int, ...]) -> np.ndarray:
         """(targets, units): the weighted sum, over points on the straight path, of gradient * (input - reference)."""
-        total = np.zeros((len(targets), self.subject.units.count))
+        total = np.zeros((len(targets), self.prediction.units.count))
 
         def run(start: int, stop: int) -> None:
-            points = alphas[start:stop, None].repeat(1, self.subject.units.count).requires_grad_()
+            points = alphas[start:stop, None].repeat(1, self.prediction.units.count).requires_grad_()
             with torch.enable_grad():
                 sums = weights[start:stop] @ self.logits(points).double()
                 found = [gradients(sums[target], [points])[0].sum(0) for target in targets]
@@ -110,11 +110,15 @@ def gradients(output: Tensor, inputs: list[Tensor]) -> list[Tensor]:
 
 
 def unit_gradients(
-    subject: Subject, logits: Tensor, targets: Sequence[int], sources: list[tuple[Tensor, Tensor]], times_input: bool
+    prediction: Prediction,
+    logits: Tensor,
+    targets: Sequence[int],
+    sources: list[tuple[Tensor, Tensor]],
+    times_input: bool,
 ) -> np.ndarray:
     """(targets, units): gradients at the sources, which come with their positions, summed over each unit."""
-    scores = np.zeros((len(targets), subject.units.count + 1))
-    owners = [subject.owners.take(positions).flatten().cpu().numpy() + 1 for _, positions in sources]
+    scores = np.zeros((len(targets), prediction.units.count + 1))
+    owners = [prediction.owners.take(positions).flatten().cpu().numpy() + 1 for _, positions in sources]
     for row, target in zip(scores, targets, strict=True):
         with torch.enable_grad():
             found = gradients(logits.flatten()[target], [source for source, _ in sources])

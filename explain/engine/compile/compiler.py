@@ -5,24 +5,25 @@ from collections.abc import Callable, Hashable
 import torch
 from torch import Tensor
 
-from explain.engine.program import Instruction
-from explain.engine.splits import EarlierSplit, NoSplit, Split
-from explain.engine.steps import Pointwise, Stage, Step, channels_last
-from explain.engine.tape import Live, Operation, Tape
+from explain.engine.compile.program import Instruction
+from explain.engine.compile.splits import EarlierSplit, NoSplit, Split
+from explain.engine.compile.steps import Pointwise, Stage, Step
+from explain.engine.trace.graph import Graph, Node, Operation
+from explain.engine.trace.ops import channels_last
 
 
 class Compiler:
     operation: Operation
     """The one being compiled."""
 
-    def __init__(self, tape: Tape, split: Split) -> None:
-        self.tape, self.split = tape, split
+    def __init__(self, graph: Graph, split: Split) -> None:
+        self.graph, self.split = graph, split
         self.instructions: list[Instruction] = []
         self.apart: dict[Hashable, Tensor] = {}
         """For Supplement S7: the biases added since the last activation."""
         self.tokens: dict[Hashable, Tensor] = {}
         """For LSTMs: the token that each element stands for, where it stands for one."""
-        self._shapes: dict[Hashable, tuple[int, ...]] = {live: live.value.shape for live in tape.sources}
+        self._shapes: dict[Hashable, tuple[int, ...]] = {node: node.value.shape for node in graph.sources}
 
     @property
     def whole(self) -> bool:
@@ -30,20 +31,20 @@ class Compiler:
         return isinstance(self.split, NoSplit)
 
     def emit(self, step: Step, *inputs: Hashable, shape: tuple[int, ...] | None = None) -> Hashable:
-        """Adds a step, whose result has the shape of the operation's unless told otherwise, and returns its slot."""
-        slot = object()
-        self._shapes[slot] = self.operation.output.value.shape if shape is None else shape
-        self.instructions.append(Instruction(step, inputs, slot, self._shapes[slot]))
-        return slot
+        """Adds a step and returns its register. The result has the operation's shape, unless another is given."""
+        register = object()
+        self._shapes[register] = self.operation.output.value.shape if shape is None else shape
+        self.instructions.append(Instruction(step, inputs, register, self._shapes[register]))
+        return register
 
     def linear(self, step: Step, *inputs: Hashable, shape: tuple[int, ...] | None = None) -> Hashable:
         """Adds a step that biases pass through."""
-        slot = self.emit(step, *inputs, shape=shape)
+        register = self.emit(step, *inputs, shape=shape)
         if any(source in self.apart for source in inputs):
             like = next(iter(self.apart.values()))
             parts = [self.apart[s] if s in self.apart else like.new_zeros(self._shapes[s]) for s in inputs]
-            self.apart[slot] = step(*(part[None] for part in parts))[0]
-        return slot
+            self.apart[register] = step(*(part[None] for part in parts))[0]
+        return register
 
     def pointwise(self, stage: Stage, source: Hashable, linear: bool = False) -> Hashable:
         func, constants = stage
@@ -51,7 +52,7 @@ class Compiler:
         return self.linear(step, source) if linear else self.emit(step, source)
 
     def biased(self, source: Hashable, unbiased: Callable[[], Tensor], bias: Tensor | None) -> Hashable:
-        """Adds a constant to a slot that no other rule knows. `unbiased` gives the slot's recorded value."""
+        """Adds a constant to a register that no other rule knows. `unbiased` gives the register's recorded value."""
         if bias is None or not bias.any():
             return source
         if isinstance(self.split, EarlierSplit):
@@ -59,22 +60,22 @@ class Compiler:
         stage = self.split.bias(unbiased, bias)
         return source if stage is None else self.pointwise(stage, source)
 
-    def broadcast(self, live: Live) -> Hashable:
-        """The slot of an argument, stretched to the shape of the result."""
+    def broadcast(self, node: Node) -> Hashable:
+        """The register of an argument, stretched to the shape of the result."""
         shape = self.operation.output.value.shape
-        if live.value.shape == shape:
-            return live
-        padded = (1,) * (len(shape) - live.value.ndim) + live.value.shape
-        return self.linear(lambda values: values.reshape(-1, *padded).expand(-1, *shape).contiguous(), live)
+        if node.value.shape == shape:
+            return node
+        padded = (1,) * (len(shape) - node.value.ndim) + node.value.shape
+        return self.linear(lambda values: values.reshape(-1, *padded).expand(-1, *shape).contiguous(), node)
 
-    def name(self, slot: Hashable, live: Live) -> None:
-        """Makes the slot that was added last hold a recorded tensor."""
+    def name(self, register: Hashable, node: Node) -> None:
+        """Makes the register that was added last hold a recorded tensor."""
         last = self.instructions.pop()
-        assert last.output is slot
-        self.instructions.append(Instruction(last.step, last.inputs, live, last.shape))
-        self._shapes[live] = live.value.shape
-        if slot in self.apart:
-            self.apart[live] = self.apart.pop(slot)
+        assert last.output is register
+        self.instructions.append(Instruction(last.step, last.inputs, node, last.shape))
+        self._shapes[node] = node.value.shape
+        if register in self.apart:
+            self.apart[node] = self.apart.pop(register)
 
     def constant(self, value: Tensor | float) -> Tensor:
         like = self.operation.output.value

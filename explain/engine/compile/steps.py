@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from explain.engine.trace.ops import channels_last
+
 Step = Callable[..., Any]
 Stage = tuple[Callable[..., Tensor], tuple[Tensor, ...]]
 """A function of a tensor, which it may overwrite, and of constants that are broadcastable to the tensor."""
@@ -31,10 +33,6 @@ class Geometry:
     def of(cls, axes: int, *sizes: Any) -> "Geometry":
         listed = [(size,) if isinstance(size, int) else tuple(size) for size in sizes]
         return cls(*(size * axes if len(size) == 1 else size for size in listed))
-
-
-def channels_last(tensor: Tensor) -> Tensor:
-    return tensor.contiguous(memory_format=torch.channels_last) if tensor.ndim == 4 else tensor
 
 
 def block_length(values: Tensor) -> int:

@@ -11,10 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from explain.engine.device import full_precision
-from explain.engine.steps import channels_last
-from explain.engine.tape import Tape, record
+from explain.engine.trace.call import Edit, ModelCall
+from explain.engine.trace.graph import Graph, record
+from explain.engine.trace.ops import channels_last
 from explain.engine.units import Groups, Units
-from explain.engine.watch import Edit, Watch
 from explain.errors import ExplainError
 from explain.results import Attribution
 
@@ -38,7 +38,7 @@ def evaluating(model: nn.Module) -> Iterator[torch.device]:
             module.training = True
 
 
-class Subject:
+class Prediction:
     """What a method explains. Use it inside `evaluating`."""
 
     def __init__(self, model: nn.Module, x: Any, device: torch.device, unit: int = 1, words: Any = None) -> None:
@@ -65,19 +65,19 @@ class Subject:
         return self._logits
 
     @cached_property
-    def measured(self) -> Watch:
+    def measured(self) -> ModelCall:
         """A plain call on the input as it is, which tells how much memory a call takes."""
-        watch = Watch(lambda source, _: channels_last(source.clone()))
-        self.first_pass(lambda: watch.logits(self.model, self.x[None], self.time_major), lambda logits: logits)
-        return watch
+        call = ModelCall(lambda source, _: channels_last(source.clone()))
+        self.first_pass(lambda: call.logits(self.model, self.x[None], self.time_major), lambda logits: logits)
+        return call
 
     @cached_property
-    def tape(self) -> Tape:
+    def graph(self) -> Graph:
         return self.first_pass(lambda: record(self.model, self.x[None], self.time_major), lambda t: t.logits.value)
 
     def call(self, count: int, edit: Edit) -> Tensor:
         """Logits for `count` copies of the input, each changed by `edit`, in the shape that the model gives."""
-        return Watch(edit).logits(self.model, self.x.expand(count, *self.x.shape), self.time_major)
+        return ModelCall(edit).logits(self.model, self.x.expand(count, *self.x.shape), self.time_major)
 
     def first_pass(self, run: Callable[[], Result], logits_of: Callable[[Result], Tensor]) -> Result:
         """Runs a pass on the unchanged input, and refuses a model whose answer cannot be explained."""

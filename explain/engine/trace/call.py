@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from explain.engine import ops
 from explain.engine.device import without_cudnn
-from explain.engine.tokens import TokenTracker, embedding_bag
+from explain.engine.trace import ops
+from explain.engine.trace.tokens import TokenTracker, embedding_bag
 from explain.errors import ExplainError
 
 Edit = Callable[[Tensor, Tensor], Tensor]
@@ -17,7 +17,7 @@ Edit = Callable[[Tensor, Tensor], Tensor]
 pixels or tokens through the whole batch, and is -1 at tokens that the model added itself."""
 
 
-class Watch(TorchFunctionMode):
+class ModelCall(TorchFunctionMode):
     """One call of a model."""
 
     def __init__(self, edit: Edit) -> None:

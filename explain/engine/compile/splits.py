@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from explain.engine.steps import Stage
+from explain.engine.compile.steps import Stage
 
 Function = Callable[[Tensor], Tensor]
 _RECTIFIERS = ("relu", "relu6", "leaky_relu", "prelu")

@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
-from explain.engine import ops
-from explain.engine.compiler import Compiler
-from explain.engine.ops import NoRuleError
-from explain.engine.steps import Concatenation, Gather, Reshape, Step, View
-from explain.engine.tape import Live, Operation
+from explain.engine.compile.compiler import Compiler
+from explain.engine.compile.steps import Concatenation, Gather, Reshape, Step, View
+from explain.engine.trace import ops
+from explain.engine.trace.graph import Node, Operation
+from explain.engine.trace.ops import NoRuleError
 
 
 def move(compiler: Compiler) -> None:
@@ -15,7 +15,7 @@ def move(compiler: Compiler) -> None:
     inputs = operation.inputs
     if operation.name in ops.RESHAPES:
         steps: list[Step] = [_reshape(operation)]
-    elif operation.name in ("cat", "concat", "concatenate") and _all_live(
+    elif operation.name in ("cat", "concat", "concatenate") and _all_nodes(
         parts := operation.args[0] if operation.args else []
     ):
         axis = operation.args[1] if operation.args[1:] else operation.kwargs.get("dim", operation.kwargs.get("axis", 0))
@@ -25,13 +25,13 @@ def move(compiler: Compiler) -> None:
     for step, output in zip(steps, operation.outputs, strict=True):
         if output is not None:
             compiler.name(compiler.linear(step, *inputs, shape=output.value.shape), output)
-            if all(live in compiler.tokens for live in inputs):
+            if all(node in compiler.tokens for node in inputs):
                 # Counted from 1 on the way, since constants come out as 0.
-                compiler.tokens[output] = step(*(compiler.tokens[live][None] + 1 for live in inputs))[0].long() - 1
+                compiler.tokens[output] = step(*(compiler.tokens[node][None] + 1 for node in inputs))[0].long() - 1
 
 
-def _all_live(parts: object) -> bool:
-    return isinstance(parts, (tuple, list)) and all(isinstance(part, Live) and part.value.numel() for part in parts)
+def _all_nodes(parts: object) -> bool:
+    return isinstance(parts, (tuple, list)) and all(isinstance(part, Node) and part.value.numel() for part in parts)
 
 
 def _reshape(operation: Operation) -> Step:
@@ -44,17 +44,17 @@ def _reshape(operation: Operation) -> Step:
 
 
 def _probe(operation: Operation, keeps_constants: bool) -> list[Step]:
-    sizes = [live.value.numel() for live in operation.inputs]
+    sizes = [node.value.numel() for node in operation.inputs]
     numbers = torch.arange(sum(sizes), dtype=torch.float64, device=operation.output.value.device)
     args, kwargs = ops.replace((operation.args, operation.kwargs), lambda t: t.double() if t.is_floating_point() else t)
     in_double = Operation(operation.name, operation.func, args, kwargs, operation.inputs, operation.outputs)
 
     def landed(numbers: Tensor) -> list[Tensor]:
         parts = zip(numbers.split(sizes), operation.inputs, strict=True)
-        return list(ops.leaves(in_double.call(*(part.view(live.value.shape) for part, live in parts))))
+        return list(ops.leaves(in_double.call(*(part.view(node.value.shape) for part, node in parts))))
 
     found = landed(numbers)
-    if len(sizes) == 1 and all(t._base is numbers for t, live in zip(found, operation.outputs, strict=True) if live):
+    if len(sizes) == 1 and all(t._base is numbers for t, node in zip(found, operation.outputs, strict=True) if node):
         return [View(view.shape, view.stride(), int(view.storage_offset())) for view in found]
     steps: list[Step] = []
     for index, shifted, output in zip(found, landed(numbers + 1), operation.outputs, strict=True):

@@ -11,7 +11,7 @@ from explain.results import Group
 Members = frozenset[int]
 
 
-class Ledger:
+class ScoreCache:
     def __init__(self, scorer: Scorer, shape: tuple[int, ...], targets: Sequence[int], rival: int | None) -> None:
         """A group's score is the first target's, less the rival class's if there is one."""
         self.shape = shape

@@ -13,11 +13,11 @@ import torch
 from torch import Tensor
 
 from explain.engine.batches import budget
-from explain.engine.patch_steps import MAKERS, PatchStep, Site
-from explain.engine.patches import Patch, Support, Window, to_rows
-from explain.engine.program import MEMBERS, Instruction, Program
-from explain.engine.subject import Subject
-from explain.engine.tape import Live
+from explain.engine.compile.program import MEMBERS, Instruction, Program
+from explain.engine.sparse.patch_steps import MAKERS, PatchStep, Site
+from explain.engine.sparse.patches import Patch, Support, Window, to_rows
+from explain.engine.trace.graph import Node
+from explain.engine.trace.prediction import Prediction
 from explain.engine.units import Groups, family
 
 SMALL = 1 << 20
@@ -26,49 +26,53 @@ SMALL = 1 << 20
 
 class Windows:
     def __init__(
-        self, subject: Subject, program: Program, changes: dict[Live, Tensor], roots: dict[Hashable, Tensor] | None
+        self,
+        prediction: Prediction,
+        program: Program,
+        changes: dict[Node, Tensor],
+        roots: dict[Hashable, Tensor] | None,
     ) -> None:
         """`changes` is what each source gains where it is in the group. `roots` needs at least the sources."""
-        self._subject, self._program, self._changes, self._roots = subject, program, changes, roots
+        self._prediction, self._program, self._changes, self._roots = prediction, program, changes, roots
         self._makers = {instruction.output: instruction for instruction in program.instructions}
         self._steps: dict[tuple[Instruction, int], PatchStep | None] = {}
-        self._window = cache(partial(Window.of, device=subject.device))
-        self._axis = -1 if subject.is_text else -3
-        sources = program.tape.sources.items()
-        self._in_rows = all(at.numel() * live.value.shape[self._axis] == live.value.numel() for live, at in sources)
+        self._window = cache(partial(Window.of, device=prediction.device))
+        self._axis = -1 if prediction.is_text else -3
+        sources = program.graph.sources.items()
+        self._in_rows = all(at.numel() * node.value.shape[self._axis] == node.value.numel() for node, at in sources)
         self._listed = cache(self._list_positions)
 
     def costs(self, groups: Groups) -> np.ndarray:
         """Bytes for each group at the start. `_run` splits a batch further when its windows have grown."""
         change = next(iter(self._changes.values()))
-        sizes = np.diff(groups.starts) * (change.nbytes / self._subject.units.count)
-        return sizes + 2 * len(self._subject.owners)
+        sizes = np.diff(groups.starts) * (change.nbytes / self._prediction.units.count)
+        return sizes + 2 * len(self._prediction.owners)
 
     def __call__(self, groups: Groups, wanted: int) -> Tensor:
         """The logits, or their β, for the last so many groups."""
-        slots: dict[Hashable, Any] = {}
+        registers: dict[Hashable, Any] = {}
         small = not self._in_rows or len(groups) * self._program.largest_bytes < SMALL
         if small or self._program.reads_members:
-            slots[MEMBERS] = self._subject.members(groups)
-        for live, change in self._changes.items():
+            registers[MEMBERS] = self._prediction.members(groups)
+        for node, change in self._changes.items():
             if small:
-                slots[live] = change * slots[MEMBERS][:, self._program.tape.sources[live]]
+                registers[node] = change * registers[MEMBERS][:, self._program.graph.sources[node]]
                 if self._roots is not None:
-                    slots[live] += self._roots[live]
+                    registers[node] += self._roots[node]
             else:
-                slots[live] = self._start(live, groups)
-        return self._run(slots, groups.parents, 0)[-wanted:]
+                registers[node] = self._start(node, groups)
+        return self._run(registers, groups.parents, 0)[-wanted:]
 
-    def _list_positions(self, live: Live) -> tuple[np.ndarray, np.ndarray, Tensor]:
+    def _list_positions(self, node: Node) -> tuple[np.ndarray, np.ndarray, Tensor]:
         """A source's positions in the order of their units, where each unit's begin, and the change as rows."""
-        owners = self._subject.owners.take(self._program.tape.sources[live]).flatten().cpu().numpy()
+        owners = self._prediction.owners.take(self._program.graph.sources[node]).flatten().cpu().numpy()
         order = np.argsort(owners, kind="stable")
-        starts = np.searchsorted(owners[order], np.arange(self._subject.units.count + 1))
-        return order, starts, to_rows(self._changes[live], live.value.shape, self._axis)
+        starts = np.searchsorted(owners[order], np.arange(self._prediction.units.count + 1))
+        return order, starts, to_rows(self._changes[node], node.value.shape, self._axis)
 
-    def _start(self, live: Live, groups: Groups) -> Patch:
-        shape, device = live.value.shape, self._subject.device
-        order, starts, change = self._listed(live)
+    def _start(self, node: Node, groups: Groups) -> Patch:
+        shape, device = node.value.shape, self._prediction.device
+        order, starts, change = self._listed(node)
         counts = np.diff(starts)[groups.members]
         entries = np.repeat(starts[groups.members] - counts.cumsum() + counts, counts) + np.arange(counts.sum())
         keys = np.sort(np.repeat(groups.holders, counts) * len(order) + order[entries])
@@ -76,47 +80,47 @@ class Windows:
         return Patch(support, change.index_select(0, support.positions), shape, self._axis)
 
     def _parents(self, parents: np.ndarray) -> Tensor | None:
-        return torch.from_numpy(parents).to(self._subject.device) if parents.max() >= 0 else None
+        return torch.from_numpy(parents).to(self._prediction.device) if parents.max() >= 0 else None
 
-    def _run(self, slots: dict[Hashable, Any], parents: np.ndarray, start: int) -> Tensor:
-        limit, program = budget(self._subject.device), self._program
+    def _run(self, registers: dict[Hashable, Any], parents: np.ndarray, start: int) -> Tensor:
+        limit, program = budget(self._prediction.device), self._program
         for index, instruction in enumerate(program.instructions[start:], start):
-            inputs = [slots[slot] for slot in instruction.inputs]
+            inputs = [registers[register] for register in instruction.inputs]
             result = None
             if step := self._patch_step(instruction, inputs):
                 channels = max(inputs[0].rows.shape[1], instruction.shape[max(inputs[0].axis, -len(instruction.shape))])
                 if len(parents) > 2 and (need := len(inputs[0].rows) * channels * program.element_size) > limit:
-                    return self._split(slots, parents, index, need / limit)
+                    return self._split(registers, parents, index, need / limit)
                 result = step(*inputs)
             if result is None:
                 sizes = [math.prod(value.shape) for value in inputs if isinstance(value, Patch)]
                 need = len(parents) * max([math.prod(instruction.shape), *sizes]) * program.element_size
                 if len(parents) > 2 and need > limit:
-                    return self._split(slots, parents, index, need / limit)
-                result = instruction.step(*(self._dense(slots, slot) for slot in instruction.inputs))
-            program.store(slots, instruction, result)
-        return self._dense(slots, program.tape.logits)
+                    return self._split(registers, parents, index, need / limit)
+                result = instruction.step(*(self._dense(registers, register) for register in instruction.inputs))
+            program.store(registers, instruction, result)
+        return self._dense(registers, program.graph.logits)
 
-    def _split(self, slots: dict[Hashable, Any], parents: np.ndarray, index: int, excess: float) -> Tensor:
+    def _split(self, registers: dict[Hashable, Any], parents: np.ndarray, index: int, excess: float) -> Tensor:
         results = []
         for part in np.array_split(np.arange(len(parents)), min(math.ceil(1.1 * excess), len(parents))):
             chosen, theirs = family(parents, part[0], part[-1] + 1)
             if len(chosen) == len(parents):  # its parents bring in all the rest, so only one at a time is smaller
-                results.append(self._split(slots, parents, index, len(parents))[part[0] : part[-1] + 1])
+                results.append(self._split(registers, parents, index, len(parents))[part[0] : part[-1] + 1])
                 continue
             some = {
-                slot: value.of_groups(chosen.tolist(), self._parents(theirs))
+                register: value.of_groups(chosen.tolist(), self._parents(theirs))
                 if isinstance(value, Patch)
                 else value[chosen]
-                for slot, value in slots.items()
+                for register, value in registers.items()
             }
             results.append(self._run(some, theirs, index)[-len(part) :])
         return torch.cat(results)
 
-    def _dense(self, slots: dict[Hashable, Any], slot: Hashable) -> Any:
-        if isinstance(value := slots[slot], Patch):
-            slots[slot] = value.dense(self._root(slot))
-        return slots[slot]
+    def _dense(self, registers: dict[Hashable, Any], register: Hashable) -> Any:
+        if isinstance(value := registers[register], Patch):
+            registers[register] = value.dense(self._root(register))
+        return registers[register]
 
     def _patch_step(self, instruction: Instruction, inputs: list[Any]) -> PatchStep | None:
         first, maker = inputs[0], MAKERS.get(type(instruction.step))
@@ -128,11 +132,11 @@ class Windows:
             self._steps[instruction, first.axis] = maker(instruction.step, site)
         return self._steps[instruction, first.axis]
 
-    def _root(self, slot: Hashable) -> Tensor | None:
+    def _root(self, register: Hashable) -> Tensor | None:
         if self._roots is None:
             return None
-        if slot not in self._roots:
-            maker = self._makers[slot]
+        if register not in self._roots:
+            maker = self._makers[register]
             inputs = [self._root(source)[None].clone() for source in maker.inputs]  # type: ignore[index]
-            self._roots[slot] = maker.step(*inputs)[0]
-        return self._roots[slot]
+            self._roots[register] = maker.step(*inputs)[0]
+        return self._roots[register]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from explain.errors import ExplainError
@@ -98,3 +99,7 @@ def replace(tree: Any, change: Callable[[Any], Any], kind: type = Tensor) -> Any
     if type(tree) is dict:
         return {key: replace(item, change, kind) for key, item in tree.items()}
     return tree
+
+
+def channels_last(tensor: Tensor) -> Tensor:
+    return tensor.contiguous(memory_format=torch.channels_last) if tensor.ndim == 4 else tensor

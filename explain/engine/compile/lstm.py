@@ -7,15 +7,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from explain.engine import ops
-from explain.engine.compiler import Compiler
-from explain.engine.ops import NoRuleError
-from explain.engine.program import MEMBERS
-from explain.engine.recurrence import Recurrence
-from explain.engine.steps import Step
-from explain.engine.tape import Live
+from explain.engine.compile.compiler import Compiler
+from explain.engine.compile.program import MEMBERS
+from explain.engine.compile.recurrence import Recurrence
+from explain.engine.compile.steps import Step
+from explain.engine.trace import ops
+from explain.engine.trace.graph import Node
+from explain.engine.trace.ops import NoRuleError
 
-State = Sequence[Live | Tensor]
+State = Sequence[Node | Tensor]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class _Stack:
     whole: Tensor
     """(steps, features)."""
     tokens: Tensor | None
-    live_states: tuple[bool, ...]
+    varying_states: tuple[bool, ...]
 
     def __call__(self, members: Tensor, values: Tensor, *states: Tensor) -> Tensor:
         values = values.reshape(len(values), *self.whole.shape)
@@ -37,7 +37,7 @@ class _Stack:
             inside = (size / (size + (self.whole - values).abs().sum(2))).nan_to_num_(0)
         given = iter(states)
         count = sum(map(len, self.layers))
-        first = [next(given).reshape(len(values), count, -1) if live else None for live in self.live_states]
+        first = [next(given).reshape(len(values), count, -1) if node else None for node in self.varying_states]
         hidden: list[Tensor] = []
         cells: list[Tensor] = []
         for layer in self.layers:
@@ -57,7 +57,7 @@ def _flip(tensor: Tensor, axes: list[int]) -> Tensor:
     return tensor.flip(axes) if axes else tensor
 
 
-def _lstm(compiler: Compiler, input: Live, *args: Any) -> None:
+def _lstm(compiler: Compiler, input: Node, *args: Any) -> None:
     packed = isinstance(args[0], Tensor)
     state, weights, has_biases, layers, _, _, bidirectional = args[packed : packed + 7]
     each = len(weights) // (layers * (1 + bidirectional))
@@ -66,14 +66,14 @@ def _lstm(compiler: Compiler, input: Live, *args: Any) -> None:
     _compile(compiler, input, state, [weights[i : i + each] for i in range(0, len(weights), each)], 1 + bidirectional)
 
 
-def _lstm_cell(compiler: Compiler, input: Live, state: State, *weights: Tensor | None) -> None:
+def _lstm_cell(compiler: Compiler, input: Node, state: State, *weights: Tensor | None) -> None:
     _compile(compiler, input, state, [[weight for weight in weights if weight is not None]], 1)
 
 
-def _compile(compiler: Compiler, input: Live, state: State, weights: list[Sequence[Tensor]], directions: int) -> None:
-    if compiler.whole or not isinstance(input, Live) or list(ops.leaves(weights, Live)):
+def _compile(compiler: Compiler, input: Node, state: State, weights: list[Sequence[Tensor]], directions: int) -> None:
+    if compiler.whole or not isinstance(input, Node) or list(ops.leaves(weights, Node)):
         raise NoRuleError("`lstm` on anything but the input")
-    hidden, cell = (part.value if isinstance(part, Live) else part for part in state)
+    hidden, cell = (part.value if isinstance(part, Node) else part for part in state)
     if hidden.shape[-2] != 1:
         raise NoRuleError("`lstm` over several sequences of one input (does it lack batch_first=True?)")
     hidden, cell = hidden.reshape(len(weights), -1), cell.reshape(len(weights), -1)
@@ -89,13 +89,13 @@ def _compile(compiler: Compiler, input: Live, state: State, weights: list[Sequen
     if tokens is not None:
         tokens = tokens.reshape(whole.shape)
         tokens = tokens[:, 0] if (tokens == tokens[:, :1]).all() else None
-    stack = _Stack(layers, whole, tokens, tuple(isinstance(part, Live) for part in state))
+    stack = _Stack(layers, whole, tokens, tuple(isinstance(part, Node) for part in state))
     gates = (len(whole), 4 * hidden.shape[1])  # the largest tensor on the way, which sizes the batches
-    slot = compiler.emit(stack, MEMBERS, input, *ops.leaves(state, Live), shape=gates)
+    register = compiler.emit(stack, MEMBERS, input, *ops.leaves(state, Node), shape=gates)
     outputs = [output for output in compiler.operation.outputs if output is not None]
     starts = (0, values.numel(), values.numel() + hidden.numel())[-len(outputs) :]
     for start, output in zip(starts, outputs, strict=True):
-        compiler.name(compiler.emit(_slice(start, output.value.shape), slot, shape=output.value.shape), output)
+        compiler.name(compiler.emit(_slice(start, output.value.shape), register, shape=output.value.shape), output)
     if tokens is not None:
         compiler.tokens[outputs[0]] = tokens.view(*outputs[0].value.shape[:-1], 1).expand(outputs[0].value.shape)
 

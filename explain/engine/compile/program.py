@@ -6,11 +6,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from explain.engine.steps import Convolution, Dense, Pointwise, Step, Sum, Winners
-from explain.engine.tape import Live, Tape
+from explain.engine.compile.steps import Convolution, Dense, Pointwise, Step, Sum, Winners
+from explain.engine.trace.graph import Graph, Node
 
 MEMBERS = "members"
-"""The slot for (groups, positions + 1): which tokens are in each group. The LSTM rule reads it."""
+"""The register for (groups, positions + 1): which tokens are in each group. The LSTM rule reads it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,25 +23,25 @@ class Instruction:
 
 
 class Program:
-    def __init__(self, tape: Tape, instructions: list[Instruction], fuse: bool = True) -> None:
-        self.tape = tape
-        self.instructions = _fused(instructions, tape.logits) if fuse else instructions
-        self._last_use = {slot: instruction for instruction in self.instructions for slot in instruction.inputs}
-        values = [live.value for live in tape.sources]
+    def __init__(self, graph: Graph, instructions: list[Instruction], fuse: bool = True) -> None:
+        self.graph = graph
+        self.instructions = _fused(instructions, graph.logits) if fuse else instructions
+        self._last_use = {register: instruction for instruction in self.instructions for register in instruction.inputs}
+        values = [node.value for node in graph.sources]
         sizes = [math.prod(instruction.shape) for instruction in instructions] + [value.numel() for value in values]
         self.element_size = values[0].element_size()
         self.largest_bytes = max(sizes) * self.element_size
         self.reads_members = MEMBERS in self._last_use
 
-    def store(self, slots: dict[Hashable, Any], instruction: Instruction, result: Any) -> None:
+    def store(self, registers: dict[Hashable, Any], instruction: Instruction, result: Any) -> None:
         """Keeps an instruction's result, and lets go of what no later one reads."""
-        for slot in instruction.inputs:
-            if self._last_use[slot] is instruction:
-                slots.pop(slot, None)
-        slots[instruction.output] = result
+        for register in instruction.inputs:
+            if self._last_use[register] is instruction:
+                registers.pop(register, None)
+        registers[instruction.output] = result
 
 
-def _fused(instructions: list[Instruction], logits: Live) -> list[Instruction]:
+def _fused(instructions: list[Instruction], logits: Node) -> list[Instruction]:
     """Drops what is not read, joins runs of pointwise steps, and lets them overwrite what nothing else reads."""
     readers: Counter[Hashable] = Counter([logits])
     for instruction in reversed(instructions):

@@ -1,0 +1,1 @@
+"""Runs a program on only the positions that a group can change."""
