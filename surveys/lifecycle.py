@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -57,17 +58,21 @@ def edit_study(study: Study, spec: StudySpec, uploads: Mapping[str, Upload] | No
     with locked(study):
         before = uploads_of(study)
         after = {path: upload for path, upload in {**before, **(uploads or {})}.items() if path in spec.file_paths}
-        if _design(spec, after) != _design(study.spec, before):
-            if study.state != Study.State.DRAFT:
-                raise StudyError(
-                    f"The study {study.slug!r} has been opened, so only its recruitment settings can change. "
-                    "Copy it to a new draft, or give the study file another slug."
-                )
+        data = spec.as_data()
+        if _design(data, after) == _design(study.spec.as_data(), before):
+            # The frozen hash covers the stored text, which lacks any field that a later version has added.
+            data = json.loads(study.spec_json) | {"recruitment": data["recruitment"]}
+        elif study.state != Study.State.DRAFT:
+            raise StudyError(
+                f"The study {study.slug!r} has been opened, so only its recruitment settings can change. "
+                "Copy it to a new draft, or give the study file another slug."
+            )
+        else:
             if spec.slug != study.slug:
                 _require_free(spec.slug)
             _require_registered(spec)
             _discard_build(study)
-        study.slug, study.spec_json = spec.slug, json.dumps(spec.as_data())
+        study.slug, study.spec_json = spec.slug, json.dumps(data)
         study.save()
         _replace_files(study, after)
 
@@ -118,15 +123,18 @@ def uploads_of(study: Study) -> dict[str, Upload]:
 
 
 def content_hash(study: Study) -> str:
-    """SHA-256 over the spec (recruitment aside), the source files, the items and every stimulus."""
+    """SHA-256 over the stored spec (recruitment aside), the source files, the items and every stimulus.
+
+    Researchers publish this hash, so it reads only what was stored, and how it is made must never change.
+    """
     stimuli = sorted(study.stimuli.values_list("key", "prediction", "figure__sha256"))
-    content = [_design(study.spec, uploads_of(study)), study.items_json, stimuli]
+    content = [_design(json.loads(study.spec_json), uploads_of(study)), study.items_json, stimuli]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
-def _design(spec: StudySpec, uploads: Mapping[str, Upload]) -> str:
+def _design(spec: dict[str, Any], uploads: Mapping[str, Upload]) -> str:
     sources = sorted((path, upload.stored.sha256) for path, upload in uploads.items())
-    return json.dumps([spec.as_data() | {"recruitment": None}, sources])
+    return json.dumps([spec | {"recruitment": None}, sources])
 
 
 def _discard_build(study: Study) -> None:

@@ -1,3 +1,6 @@
+import json
+from hashlib import sha256
+
 import pytest
 from django.db import IntegrityError, transaction
 from django.db.models import ProtectedError
@@ -7,6 +10,7 @@ from surveys.errors import StudyError
 from surveys.models import Study
 from surveys.participant.simulation import simulate_participant
 from surveys.spec import parse_spec
+from tests.fieldwork import RATING
 from tests.visitor import Visitor
 
 
@@ -28,6 +32,19 @@ def test_recruitment_can_change_without_changing_the_hash(study):
 
     assert study.spec.recruitment.max_participants == 9
     assert study.frozen_hash == frozen == lifecycle.content_hash(study)
+
+
+def test_a_study_stored_before_a_field_was_added_keeps_its_hash_through_a_change_of_recruitment(make_study):
+    study = make_study([RATING], open=False)
+    older = json.loads(study.spec_json)
+    del older["debrief"], older["blocks"][0]["shuffle"]
+    Study.objects.update(spec_json=json.dumps(older))
+    lifecycle.open_study(study)
+    lifecycle.edit_study(study, changed(study, recruitment={"max_participants": 9}))
+
+    stored = [json.dumps([older | {"recruitment": None}, []]), study.items_json, []]
+    assert study.frozen_hash == lifecycle.content_hash(study) == sha256(json.dumps(stored).encode()).hexdigest()
+    assert study.spec.recruitment.max_participants == 9
 
 
 def test_the_hash_covers_the_consent_text_and_the_stimuli(make_study):
