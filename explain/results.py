@@ -34,3 +34,7 @@ class Attribution:
     """Hierarchical methods only: the groups of each step, from fine to coarse."""
     completeness_error: NDArray[np.floating] | None = None
     """Integrated gradients only: for each target, the sum of the scores less logit(x) - logit(reference)."""
+    signed: bool = True
+    """False where the scores say how much a unit matters but not for which class. They are then never negative."""
+    variant: str = ""
+    """CD and ACD only: the rule that was used."""
