@@ -3,19 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from PIL import Image
-
 import explain
 from explain.errors import ExplainError
 from explain.explanation import Explanation
+from explain.modalities import MODALITIES
 from explain.models.classifier import Classifier
-
-SHOWN_CLASSES = 5
 
 
 def explain_example(
     classifier: Classifier,
-    raw: str | Image.Image,
+    raw: Any,
     method: str | Callable[..., Any],
     *,
     target: int | None = None,
@@ -31,24 +28,13 @@ def explain_example(
         raise ExplainError(f"There is no class {target}: the model's classes are numbered 0 to {len(classes) - 1}.")
     prepared = classifier.prepare(raw)
     ranked = classifier.logits(prepared.x[None])[0].argsort(descending=True, stable=True).tolist()
-    contrast = target is None and classifier.modality == "text" and len(classes) == 2
-    if target is not None:
-        targets = [target]
-    elif contrast:
-        targets = [1, 0]
-    else:
-        targets = ranked[: SHOWN_CLASSES if classifier.modality == "image" else 1]
+    modality = MODALITIES[classifier.modality]
+    contrast = target is None and modality.is_contrast(len(classes))
+    targets = modality.targets(ranked) if target is None else [target]
     attribution = None
     if method != "none":
         options = {"unit": prepared.unit, **options}
         attribution = explain.attribute(
             classifier.module, prepared.x, method, targets=targets, words=prepared.word_ids, **options
         )
-    return Explanation(
-        words=prepared.words,
-        image=prepared.image,
-        class_names=tuple(classes[index] for index in targets),
-        prediction=classes[ranked[0]],
-        attribution=attribution,
-        contrast=contrast,
-    )
+    return prepared.explanation([classes[index] for index in targets], classes[ranked[0]], attribution, contrast)

@@ -27,6 +27,10 @@ class Explanation:
     contrast: bool = False
     """Draw scores[0] - scores[1]: blue for the first class name and red for the second."""
 
+    @property
+    def modality(self) -> str:
+        return "image" if self.words is None else "text"
+
     def to_bytes(self) -> bytes:
         """A compressed npz archive, with no pickle in it."""
         header: dict[str, Any] = {

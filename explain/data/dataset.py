@@ -6,10 +6,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL.Image import Image
 
 from explain.data.image_store import ImageStore
 from explain.errors import ExplainError
@@ -45,7 +46,7 @@ class Skipped:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    modality: Literal["text", "image"]
+    modality: str
     classes: tuple[str, ...]
     train: Examples
     held_out: Examples
@@ -64,7 +65,9 @@ class Dataset:
 
     def save(self, file: BinaryIO) -> None:
         """Write a signature, a line of JSON, then the texts (a JSON string a line) or the images' bytes."""
-        stores = [ImageStore.of(part.inputs) for part in self._parts] if self.modality == "image" else []
+        stores = (
+            [ImageStore.of(part.inputs) for part in self._parts] if isinstance(self.held_out.inputs[0], Image) else []
+        )
         header = {
             "modality": self.modality,
             "classes": self.classes,
@@ -75,7 +78,7 @@ class Dataset:
         file.write(_SIGNATURE + json.dumps(header).encode() + b"\n")
         for store in stores:
             store.write(file)
-        if self.modality == "text":
+        if not stores:
             for part in self._parts:
                 file.writelines(json.dumps(text).encode() + b"\n" for text in part.inputs)
 
@@ -87,7 +90,7 @@ class Dataset:
                 raise ExplainError(f"{Path(path).name} is not a saved data set.")
             header = json.loads(file.readline())
             inputs: list[Sequence[Any]]
-            if header["modality"] == "image":
+            if header["stores"]:
                 inputs = [ImageStore.read(file, layout) for layout in header["stores"]]
             else:
                 inputs = [[json.loads(file.readline()) for _ in part["labels"]] for part in header["parts"]]

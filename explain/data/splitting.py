@@ -99,7 +99,7 @@ def split(found: Found, name: str, classes: Mapping[str, str] | None, share: flo
         inputs = [found.texts[i] for i in indices] if found.images is None else found.images.take(indices)
         return Examples(inputs, np.array([labels[i] for i in indices], np.int64), [found.names[i] for i in indices])
 
-    modality: Literal["text", "image"] = "text" if found.images is None else "image"
+    modality = "text" if found.images is None else "image"
     return Dataset(modality, names, examples(sorted(train)), examples(sorted(kept)), found.skipped())
 
 

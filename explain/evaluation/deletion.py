@@ -14,8 +14,8 @@ from explain.evaluation.results import Findings, Table
 from explain.evaluation.robustness import joining_order
 from explain.evaluation.sample import Sample, mean_and_error
 from explain.explanation import Explanation
+from explain.modalities import MODALITIES, Prepared
 from explain.models.classifier import Classifier
-from explain.models.inputs import Prepared
 from explain.results import Attribution
 
 PERCENTAGES = np.arange(5, 51, 5)
@@ -37,7 +37,8 @@ def deletion_score(classifier: Classifier, raw: Any, explanation: Explanation) -
 
 def evaluate(sample: Sample, *, methods: list[str]) -> Findings:
     classifier, random = sample.classifier, np.random.default_rng(sample.seed)
-    contrast = classifier.modality == "text" and len(classifier.classes) == 2
+    modality = MODALITIES[classifier.modality]
+    contrast = modality.is_contrast(len(classifier.classes))
     curves: dict[str, list[NDArray[np.floating]]] = defaultdict(list)
     refusals: dict[str, str] = {}
     for raw in sample.tracked(sample.inputs):
@@ -61,7 +62,7 @@ def evaluate(sample: Sample, *, methods: list[str]) -> Findings:
         order = random.permutation(order.size).reshape(order.shape)
         curves[plots.CHANCE].append(_curve(classifier, prepared, logits, target, order, prepared.unit))
 
-    units = "words" if classifier.modality == "text" else "blocks"
+    units = modality.units
     table = Table(
         f"Fall in the predicted class's probability as {units} are removed",
         ["Method", "Deletion score", "Standard error"],

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from explain.data import Dataset
 from explain.errors import ExplainError
+from explain.modalities.base import Selection
 from explain.models.classifier import Classifier, Progress
-from explain.models.inputs import Selection
 
 Item = TypeVar("Item")
 

@@ -10,16 +10,14 @@ if TYPE_CHECKING:
     from explain.models.classifier import Classifier
     from explain.models.factory import from_factory
     from explain.models.hub import from_hub
-    from explain.models.inputs import Prepared
     from explain.models.training import train
     from explain.models.weakening import weaken, weaken_by
     from explain.models.weights import from_weights
 
-__all__ = ["Classifier", "Prepared", "from_factory", "from_hub", "from_weights", "train", "weaken", "weaken_by"]
+__all__ = ["Classifier", "from_factory", "from_hub", "from_weights", "train", "weaken", "weaken_by"]
 
 _MODULES = {
     "Classifier": "classifier",
-    "Prepared": "inputs",
     "from_factory": "factory",
     "from_hub": "hub",
     "from_weights": "weights",

@@ -7,8 +7,10 @@ from typing import Any
 
 from torch import nn
 
+from explain.modalities import MODALITIES, Preparer
+from explain.modalities.image import Crop
+from explain.modalities.text import Vocabulary
 from explain.models.catalog import ARCHITECTURES
-from explain.models.inputs import Crop, Preparer, Vocabulary
 from explain.models.networks import SentenceLSTM, SmallCNN, TextCNN
 from explain.models.photo_networks import VGG16, ResNet
 
@@ -33,5 +35,5 @@ def recipe_for(architecture: str, preparer: Vocabulary | Crop, classes: int, **s
 
 def assemble(recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:
     architecture = recipe["architecture"]
-    preparer = Vocabulary if ARCHITECTURES[architecture].modality == "text" else Crop
+    preparer = MODALITIES[ARCHITECTURES[architecture].modality].preparer
     return NETWORKS[architecture](**recipe["sizes"]), preparer(**recipe["input"])

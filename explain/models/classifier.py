@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -14,13 +14,12 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL import Image
 from torch import Tensor, nn
 
 from explain.engine.device import full_precision
 from explain.errors import ExplainError
+from explain.modalities import MODALITIES, Prepared, Preparer
 from explain.models import storage
-from explain.models.inputs import Prepared, Preparer
 from explain.models.labels import match_labels
 
 Progress = Callable[[float], None]
@@ -28,7 +27,6 @@ Progress = Callable[[float], None]
 
 _SOURCES = ("built_in", "transformer", "factory")
 """The modules of this package whose `assemble` turns a recipe into a network and its preparer."""
-_BATCH_VALUES = {"text": 4096, "image": 400_000}
 _WAITING_BATCHES = 64
 
 
@@ -92,11 +90,12 @@ class Classifier:
         self.module.to(device)
         return self
 
-    def prepare(self, raw: str | Image.Image) -> Prepared:
-        if not isinstance(raw, str if self.modality == "text" else Image.Image):
-            given = "a picture" if isinstance(raw, Image.Image) else "text" if isinstance(raw, str) else type(raw)
+    def prepare(self, raw: Any) -> Prepared:
+        if not isinstance(raw, MODALITIES[self.modality].raw_type):
+            given = next((f"a {m.noun}" for m in MODALITIES.values() if isinstance(raw, m.raw_type)), type(raw))
             raise ExplainError(f"This model classifies {self.modality} data, but was given {given}.")
-        return self.preparer(raw)
+        prepared = self.preparer(raw)
+        return replace(prepared, x=torch.as_tensor(prepared.x))
 
     def outputs_for(self, labels: Sequence[str]) -> NDArray[np.int64]:
         """For each of a dataset's class names, the index of the model's output."""
@@ -124,7 +123,7 @@ class Classifier:
 
     def _batches(self, inputs: Sequence[Any]) -> Iterator[dict[int, Tensor]]:
         """Inputs of equal shape by position, so that no model has to understand padding."""
-        full = _BATCH_VALUES[self.modality]
+        full = MODALITIES[self.modality].batch_values
         waiting: dict[torch.Size, dict[int, Tensor]] = defaultdict(dict)
         values = 0
         for position, raw in enumerate(inputs):

@@ -12,8 +12,10 @@ from torch import nn
 
 from explain.data import Dataset
 from explain.errors import ExplainError
+from explain.modalities import Prepared, Preparer
+from explain.modalities.base import sample_of
+from explain.modalities.text import words_of
 from explain.models.classifier import Classifier
-from explain.models.inputs import Prepared, Preparer, sample_of, words_of
 from explain.models.labels import checked_classes, imagenet_classes
 from explain.models.transforms import Logits, Transform
 
@@ -26,16 +28,17 @@ def from_factory(dotted_path: str, dataset: Dataset | None = None) -> Classifier
     For text, "encode": a function from a list of words to one id a word, or to a pair of token ids and their words.
     """
     parts = _call(dotted_path)
-    pictures = sample_of(dataset.held_out.inputs, 200) if dataset and dataset.modality == "image" else None
+    modality = (Encoder if "encode" in parts else Transform).modality
+    if dataset and dataset.modality != modality:
+        raise ExplainError(f"{dotted_path} is for {modality} data, but the dataset holds {dataset.modality}.")
+    pictures = sample_of(dataset.held_out.inputs, 200) if dataset and "transform" in parts else None
     mode = "L" if pictures and all(picture.mode == "L" for picture in pictures) else "RGB"
     recipe = {"source": "factory", "architecture": dotted_path, "mode": mode}
     module, preparer = _wrap(parts, recipe)
-    if dataset and dataset.modality != preparer.modality:
-        raise ExplainError(f"{dotted_path} is for {preparer.modality} data, but the dataset holds {dataset.modality}.")
     if dataset:
         example = dataset.held_out.inputs[0]
     else:
-        example = "An example to try it on." if preparer.modality == "text" else Image.new("RGB", (256, 256))
+        example = "An example to try it on." if "encode" in parts else Image.new("RGB", (256, 256))
     with _blamed_on(dotted_path), torch.no_grad():
         x = preparer(example).x
         logits = module.cpu().eval()(x[None])

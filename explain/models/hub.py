@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from explain.errors import ExplainError
+from explain.modalities.image import Crop
 from explain.models import storage, transformer
 from explain.models.catalog import ARCHITECTURES
 from explain.models.classifier import Classifier
-from explain.models.inputs import Crop
 from explain.models.weights import photo_classifier
 
 # No Python and no pickle is ever fetched.

@@ -10,8 +10,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-PADDING = 0
-UNKNOWN = 1
+from explain.modalities.text import PADDING
 
 
 def padded(documents: Sequence[Tensor]) -> Tensor:
@@ -76,8 +75,6 @@ class TextCNN(nn.Module):
 
 
 class SmallCNN(nn.Sequential):
-    SMALLEST_SIDE = 16
-
     def __init__(self, channels: int, height: int, width: int, classes: int) -> None:
         rows, columns = (((side - 4) // 2 - 4) // 2 for side in (height, width))
         super().__init__()

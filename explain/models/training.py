@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,11 +11,12 @@ from torch import Tensor, nn
 
 from explain.data import Dataset
 from explain.errors import ExplainError
+from explain.modalities.image import Crop
+from explain.modalities.text import PADDING, UNKNOWN, Vocabulary
 from explain.models import built_in
 from explain.models.catalog import ARCHITECTURES, look_up
 from explain.models.classifier import Classifier, Progress
-from explain.models.inputs import Crop, Vocabulary
-from explain.models.networks import PADDING, UNKNOWN, padded
+from explain.models.networks import padded
 
 Batches = Callable[[int], Iterator[tuple[Tensor, Tensor]]]
 """From a batch size to one shuffled pass over the examples: inputs, and their positions in the dataset."""
@@ -59,7 +61,7 @@ def train(
         raise ExplainError("Training needs examples of at least two classes.")
     if epochs is not None and epochs < 1:
         raise ExplainError(f"epochs must be at least 1, not {epochs}.")
-    preparer, batches = (_texts if dataset.modality == "text" else _images)(dataset)
+    preparer, batches = _BATCHERS[dataset.modality](dataset)
     recipe = built_in.recipe_for(architecture, preparer, len(dataset.classes))
     labels = torch.tensor(dataset.train.labels, dtype=torch.long)
     schedule = SCHEDULES[architecture][len(labels) >= MANY_EXAMPLES]
@@ -120,7 +122,7 @@ def _start_from_counts(embedding: Tensor, batches: Batches, labels: Tensor, clas
 
 def _texts(dataset: Dataset) -> tuple[Vocabulary, Batches]:
     vocabulary = Vocabulary.fit(dataset.train.inputs)
-    documents = [vocabulary(text).x for text in dataset.train.inputs]
+    documents = [torch.from_numpy(vocabulary(text).x) for text in dataset.train.inputs]
     lengths = torch.tensor([len(document) for document in documents])
 
     def batches(size: int) -> Iterator[tuple[Tensor, Tensor]]:
@@ -137,10 +139,13 @@ def _texts(dataset: Dataset) -> tuple[Vocabulary, Batches]:
 
 def _images(dataset: Dataset) -> tuple[Crop, Batches]:
     crop = Crop.fit(dataset.train.inputs)
-    pixels = torch.from_numpy(np.stack([np.atleast_3d(crop.cut(image)) for image in dataset.train.inputs]))
+    pixels = np.stack([np.atleast_3d(crop.cut(image)) for image in dataset.train.inputs])
 
     def batches(size: int) -> Iterator[tuple[Tensor, Tensor]]:
         for positions in torch.randperm(len(pixels)).split(size):
-            yield crop.standardise(pixels[positions]), positions
+            yield torch.from_numpy(crop.standardise(pixels[positions.numpy()])), positions
 
     return crop, batches
+
+
+_BATCHERS: dict[str, Callable[[Dataset], tuple[Any, Batches]]] = {Vocabulary.modality: _texts, Crop.modality: _images}

@@ -14,8 +14,9 @@ from PIL import Image
 from torch import nn
 
 from explain.errors import ExplainError
+from explain.modalities import Prepared, Preparer
+from explain.modalities.text import words_of
 from explain.models.classifier import Classifier
-from explain.models.inputs import Prepared, Preparer, words_of
 from explain.models.labels import checked_classes, imagenet_classes, is_imagenet
 from explain.models.transforms import Logits, Transform
 

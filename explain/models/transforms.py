@@ -12,7 +12,8 @@ from PIL import Image
 from torch import Tensor, nn
 
 from explain.errors import ExplainError
-from explain.models.inputs import Prepared, unit_for
+from explain.modalities import Prepared
+from explain.modalities.image import unit_for
 
 
 class Logits(nn.Module):

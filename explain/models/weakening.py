@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from explain.data import Dataset
 from explain.errors import ExplainError
+from explain.modalities.base import Selection
 from explain.models.classifier import Classifier, Progress
-from explain.models.inputs import Selection
 
 MOST_TRIALS = 12
 CLOSE_ENOUGH = 0.004

@@ -7,11 +7,12 @@ from torch import Tensor
 
 from explain.data import Dataset
 from explain.errors import ExplainError
+from explain.modalities.image import Crop
+from explain.modalities.text import Vocabulary
 from explain.models import storage
 from explain.models.built_in import recipe_for
 from explain.models.catalog import look_up
 from explain.models.classifier import Classifier
-from explain.models.inputs import Crop, Vocabulary
 from explain.models.labels import checked_classes, imagenet_classes
 
 TORCHVISION_CROP = Crop(224, 224, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), share=0.875)
@@ -76,7 +77,7 @@ def _small(
     vocabulary: Path | None,
 ) -> Classifier:
     outputs = _size(tensors, "output.weight", 0, architecture)
-    if look_up(architecture).modality == "image":
+    if architecture == "mnist_cnn":
         if dataset is None:
             raise ExplainError(f"Weights for {architecture} need the dataset, which gives the size of the pictures.")
         recipe = recipe_for(architecture, Crop.fit(dataset.train.inputs), outputs)

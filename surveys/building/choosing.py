@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from explain.data.words import split_words
+from explain.modalities import MODALITIES
 from surveys.building.loading import load_dataset, load_predictions
 from surveys.design import seeded
 from surveys.errors import StudyError
@@ -36,10 +36,8 @@ def choose_items(
 def _usable(spec: DatasetSpec, artifact: Artifact) -> list[int]:
     dataset, avoided = load_dataset(artifact.key), set(spec.avoid)
     examples = [example for example, name in enumerate(dataset.held_out.names) if name not in avoided]
-    if dataset.modality == "text":
-        texts = dataset.held_out.inputs
-        return [e for e in examples if spec.min_words <= len(split_words(texts[e])) <= spec.max_words]
-    return examples
+    unsuitable = MODALITIES[dataset.modality].unsuitable(dataset.held_out.inputs, spec.min_words, spec.max_words)
+    return [example for example in examples if example not in unsuitable]
 
 
 def _unsuitable_lengths(spec: DatasetSpec, artifact: Artifact) -> str:

@@ -5,6 +5,7 @@ import platform
 from dataclasses import asdict
 from importlib.metadata import version
 
+from explain.modalities import MODALITIES
 from surveys.building.plan import Plan
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.lifecycle import locked
@@ -109,5 +110,5 @@ def _publish(study: Study, plan: Plan) -> None:
 def _legend(plan: Plan, model: str) -> dict[str, str]:
     modality = plan.built["dataset"][plan.spec.dataset_of(model)].summary["modality"]
     classes = plan.built["predictions"][model].summary["classes"]
-    contrast = modality == "text" and len(classes) == 2
+    contrast = MODALITIES[modality].is_contrast(len(classes))
     return {"modality": modality} | ({"red": classes[0], "blue": classes[1]} if contrast else {})

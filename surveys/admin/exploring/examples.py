@@ -6,18 +6,16 @@ import numpy as np
 from django.core.paginator import Paginator
 from django.http import QueryDict
 
-from explain.render.layers import png_uri
+from explain.modalities import MODALITIES
 from surveys.building.loading import load_dataset, load_predictions
 from surveys.models import Artifact, Study
 
-PER_PAGE = {"text": 10, "image": 24}
-THUMBNAIL_PIXELS = 160
 FILTERS = {"": "All examples", "wrong": "A model is wrong", "disagree": "The models disagree"}
 
 
 def browse(study: Study, name: str, models: list[str], query: QueryDict) -> dict[str, Any]:
     dataset = load_dataset(study.artifacts["dataset"][name])
-    examples, is_text = dataset.held_out, dataset.modality == "text"
+    examples, modality = dataset.held_out, MODALITIES[dataset.modality]
     predictions = [load_predictions(Artifact.objects.get(key=study.artifacts["predictions"][m])) for m in models]
     said = np.array([np.array(each.classes, object)[each.predicted] for each in predictions])
     right = np.array([each.right for each in predictions])
@@ -29,26 +27,20 @@ def browse(study: Study, name: str, models: list[str], query: QueryDict) -> dict
             for number in numbers
             if wanted == dataset.classes[examples.labels[number]].casefold()
             or (wanted in examples.names[number].casefold() and not wanted.isdecimal())
-            or (is_text and wanted in examples.inputs[number].casefold())
+            or modality.mentions(examples.inputs, number, wanted)
         ]
     # A file that is sorted by class would fill the first pages with one class.
     order = np.random.default_rng(0).permutation(numbers).tolist()
-    page = Paginator(order, PER_PAGE[dataset.modality]).get_page(query.get("page"))
+    page = Paginator(order, modality.per_page).get_page(query.get("page"))
     rows = [
         {
             "number": number,
             "name": examples.names[number],
             "truth": dataset.classes[examples.labels[number]],
-            "shown": examples.inputs[number] if is_text else _thumbnail(examples.inputs[number]),
+            "shown": modality.thumbnail(examples.inputs[number]),
             "predictions": list(zip(models, said[:, number], right[:, number], strict=True)),
         }
         for number in page
     ]
     filters = {key: label for key, label in FILTERS.items() if key != "disagree" or len(models) > 1}
     return {"page": page, "examples": rows, "filters": filters}
-
-
-def _thumbnail(image: Any) -> str:
-    small = image.copy()
-    small.thumbnail((THUMBNAIL_PIXELS, THUMBNAIL_PIXELS))
-    return png_uri(np.asarray(small))

@@ -2,17 +2,16 @@
 
 import base64
 import hashlib
-import io
 from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.core.validators import MaxLengthValidator
-from PIL import Image
 
 from explain.data.images import MAX_IMAGE_BYTES, SUFFIXES, normalised_file
 from explain.data.words import split_words
 from explain.errors import ExplainError
+from explain.modalities import MODALITIES
 from surveys.building.errands import built_models
 from surveys.building.exploring import HIERARCHICAL, methods_of
 from surveys.building.loading import load_dataset
@@ -54,7 +53,8 @@ class ExploreForm(forms.Form):
         super().__init__(*data)
         self.study, self.dataset, self.source = study, dataset, source
         self.models = models_by_dataset(study)[dataset]
-        self.is_text = self._summary("dataset", dataset)["modality"] == "text"
+        self.modality = MODALITIES[self._summary("dataset", dataset)["modality"]]
+        self.is_text = self.modality.raw_type is str
         del self.fields["picture" if self.is_text else "text"]
         classes = list(dict.fromkeys(name for names in self.classes.values() for name in names))
         if len(classes) > SORTED_FROM:
@@ -121,7 +121,7 @@ class ExploreForm(forms.Form):
         """A strong model beside its weakened copy. Two-class text is drawn as participants see it."""
         pairs = [(strong, name) for name in self.models if (strong := self.study.spec.models[name].weaken)]
         model, beside = pairs[0] if pairs else (self.models[0], "")
-        versus, target = self.classes[model] if self.is_text and len(self.classes[model]) == 2 else ("", "")
+        versus, target = self.classes[model] if self.modality.is_contrast(len(self.classes[model])) else ("", "")
         methods = list(methods_of(self.study))
         return {"model": model, "beside": beside, "target": target, "versus": versus, "methods": methods}
 
@@ -149,8 +149,5 @@ class ExploreForm(forms.Form):
         examples = dataset.held_out
         if number >= len(examples):
             raise forms.ValidationError(f"The dataset has only {len(examples):,} held-out examples.")
-        content = examples.inputs[number]
-        if isinstance(content, Image.Image):
-            content.save(file := io.BytesIO(), "PNG", compress_level=1)
-            content = base64.b64encode(file.getvalue()).decode()
+        content = self.modality.write(examples.inputs[number])
         return examples.names[number], dataset.classes[examples.labels[number]], content

@@ -7,9 +7,8 @@ from typing import Any
 
 from torch import Tensor
 
-from explain.data.images import open_image
+from explain.modalities import MODALITIES, Prepared
 from explain.models import Classifier
-from explain.models.inputs import Prepared
 from explain.render import Figure
 from surveys.building.loading import load_classifier
 from surveys.errors import StudyError
@@ -53,5 +52,5 @@ def _seen(model: str, sha256: str) -> tuple[Prepared, Tensor]:
     if content is None:
         raise StudyError("The input is no longer kept.")
     classifier = load_classifier(model)
-    prepared = classifier.prepare(content if classifier.modality == "text" else open_image(base64.b64decode(content)))
+    prepared = classifier.prepare(MODALITIES[classifier.modality].read(content))
     return prepared, classifier.logits(prepared.x[None])[0]

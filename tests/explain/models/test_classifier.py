@@ -7,8 +7,8 @@ import torch
 from PIL import Image
 
 from explain.errors import ExplainError
+from explain.modalities.image import Crop
 from explain.models import Classifier, weaken
-from explain.models.inputs import Crop
 from explain.models.labels import imagenet_classes, match_labels
 from tests.explain.models.samples import data_for, saved, trained
 

@@ -10,8 +10,8 @@ from explain.data import read_dataset
 from explain.engine.compile.transformers import ExtensionWarning
 from explain.errors import ExplainError
 from explain.examples import explain_example
+from explain.modalities.base import Selection
 from explain.models import Classifier, from_hub, weaken
-from explain.models.inputs import Selection
 from tests.explain.models.samples import saved
 
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "it", "isn", "'", "t", "un", "##watch", "##able", "!"]

@@ -1,96 +1,30 @@
-"""From a text or a picture to the tensor that a model takes, and to what a participant is shown of it."""
+"""Pictures. A unit is a pixel or a square block of them, and the reference is the training data's mean colour."""
 
+import base64
+import io
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Protocol, Self
+from typing import ClassVar, Self
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
-from torch import Tensor
 
-from explain.data.words import split_words
+from explain.data.images import open_image
 from explain.errors import ExplainError
-from explain.models.networks import UNKNOWN, SmallCNN
+from explain.modalities.base import Modality, Prepared, sample_of
 
-MOST_WORDS = 30_000
-LARGEST_TRAINED_SIDE = 64
+SMALLEST_TRAINED_SIDE, LARGEST_TRAINED_SIDE = 16, 64
 LARGEST_SIDE = 1024
-
-
-@dataclass(frozen=True, eq=False)
-class Prepared:
-    x: Tensor
-    """One input without a batch axis, on the CPU."""
-    words: tuple[str, ...] | None = None
-    word_ids: tuple[int, ...] | None = None
-    """Models with word pieces only: each token's word, or -1 for a special token."""
-    image: NDArray[np.uint8] | None = None
-    """The crop that the model sees, (H, W) or (H, W, 3)."""
-    unit: int = 1
-    """Side, in pixels, of the blocks that are worth scoring."""
-
-
-class Preparer(Protocol):
-    modality: ClassVar[str]
-
-    def __call__(self, raw: Any) -> Prepared: ...
-
-
-def words_of(text: str) -> tuple[str, ...]:
-    if not (words := split_words(text)):
-        raise ExplainError("The text has no words.")
-    return tuple(words)
+_THUMBNAIL_SIDE = 160
 
 
 def unit_for(image: NDArray[np.uint8]) -> int:
     """Pixels for a digit, and about 16 blocks a side for a photograph: 14 at 224 pixels, as in the ACD paper."""
     side = max(image.shape[:2])
     return 1 if side <= 32 else 2 if side <= 64 else round(side / 16)
-
-
-@dataclass(frozen=True)
-class Selection(Sequence[Any]):
-    """Some of a dataset's inputs. Pictures are still decoded one at a time."""
-
-    inputs: Sequence[Any]
-    positions: list[int]
-
-    def __len__(self) -> int:
-        return len(self.positions)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.inputs[self.positions[index]]
-
-
-def sample_of(images: Sequence[Image.Image], count: int = 1000) -> Selection:
-    """Pictures spread evenly over a dataset."""
-    return Selection(images, np.linspace(0, len(images) - 1, min(count, len(images)), dtype=int).tolist())
-
-
-@dataclass(frozen=True)
-class Vocabulary:
-    """One id a word: its position in `words`, where 0 is padding and 1 stands for every unknown word."""
-
-    words: Sequence[str]
-    modality: ClassVar[str] = "text"
-
-    @classmethod
-    def fit(cls, texts: Iterable[str]) -> Self:
-        counts = Counter(word.lower() for text in texts for word in split_words(text))
-        return cls(["<pad>", "<unk>", *(word for word, _ in counts.most_common(MOST_WORDS))])
-
-    @cached_property
-    def _ids(self) -> dict[str, int]:
-        return {word: number for number, word in enumerate(self.words) if number > UNKNOWN}
-
-    def __call__(self, raw: str) -> Prepared:
-        words = words_of(raw)
-        ids = [self._ids.get(word) or self._ids.get(word.lower(), UNKNOWN) for word in words]
-        return Prepared(torch.from_numpy(np.array(ids, dtype=np.int64)), words=words)
 
 
 @dataclass(frozen=True)
@@ -124,7 +58,7 @@ class Crop:
         shapes = Counter((image.size, image.mode) for image in sample_of(images))
         size = shapes.most_common(1)[0][0][0]
         scale = min(1.0, LARGEST_TRAINED_SIDE / max(size))
-        width, height = (max(SmallCNN.SMALLEST_SIDE, round(side * scale)) for side in size)
+        width, height = (max(SMALLEST_TRAINED_SIDE, round(side * scale)) for side in size)
         channels = 1 if all(mode == "L" for _, mode in shapes) else 3
         plain = cls(height, width, [0.0] * channels, [1.0] * channels)
         pixels = np.stack([plain.cut(image) for image in sample_of(images)]).reshape(-1, channels) / 255
@@ -143,14 +77,43 @@ class Crop:
             image = image.crop((left, top, left + self.width, top + self.height))
         return np.array(image)
 
-    def standardise(self, pixels: Tensor) -> Tensor:
+    def standardise(self, pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
         """From bytes shaped (..., H, W, channels) to floats shaped (..., channels, H, W)."""
-        return ((pixels / 255 - self._moments[0]) / self._moments[1]).movedim(-1, -3).contiguous()
+        values = np.moveaxis(pixels, -1, -3).astype(np.float32, order="C")
+        values /= 255
+        values -= self._moments[0]
+        values /= self._moments[1]
+        return values
 
     @cached_property
-    def _moments(self) -> Tensor:
-        return torch.tensor([self.mean, self.std], dtype=torch.float32)
+    def _moments(self) -> NDArray[np.float32]:
+        return np.array([self.mean, self.std], np.float32)[..., None, None]
 
     def __call__(self, raw: Image.Image) -> Prepared:
         image = self.cut(raw)
-        return Prepared(self.standardise(torch.from_numpy(np.atleast_3d(image))), image=image, unit=unit_for(image))
+        return Prepared(self.standardise(np.atleast_3d(image)), image=image, unit=unit_for(image))
+
+
+class ImageModality(Modality):
+    name, noun, units = "image", "picture", "blocks"
+    raw_type = Image.Image
+    preparer = Crop
+    batch_values = 400_000
+    per_page = 24
+    shown_classes = 5
+    contrasts = False
+
+    def mentions(self, inputs: Sequence[Image.Image], position: int, wanted: str) -> bool:
+        return False
+
+    def read(self, content: str) -> Image.Image:
+        return open_image(base64.b64decode(content))
+
+    def write(self, raw: Image.Image) -> str:
+        raw.save(file := io.BytesIO(), "PNG", compress_level=1)
+        return base64.b64encode(file.getvalue()).decode()
+
+    def thumbnail(self, raw: Image.Image) -> dict[str, str]:
+        small = raw.copy()
+        small.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
+        return {"png": self.write(small)}

@@ -1,0 +1,65 @@
+"""Texts. A unit is a word, and the reference is a word whose embedding is zero."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from explain.data.words import split_words
+from explain.errors import ExplainError
+from explain.modalities.base import Modality, Prepared
+
+MOST_WORDS = 30_000
+PADDING = 0
+UNKNOWN = 1
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    if not (words := split_words(text)):
+        raise ExplainError("The text has no words.")
+    return tuple(words)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """One id a word: its position in `words`, where 0 is padding and 1 stands for every unknown word."""
+
+    words: Sequence[str]
+    modality: ClassVar[str] = "text"
+
+    @classmethod
+    def fit(cls, texts: Iterable[str]) -> Self:
+        counts = Counter(word.lower() for text in texts for word in split_words(text))
+        return cls(["<pad>", "<unk>", *(word for word, _ in counts.most_common(MOST_WORDS))])
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.words) if number > UNKNOWN}
+
+    def __call__(self, raw: str) -> Prepared:
+        words = words_of(raw)
+        ids = [self._ids.get(word) or self._ids.get(word.lower(), UNKNOWN) for word in words]
+        return Prepared(np.array(ids, dtype=np.int64), words=words)
+
+
+class TextModality(Modality):
+    name, noun, units = "text", "text", "words"
+    raw_type = str
+    preparer = Vocabulary
+    batch_values = 4096
+    per_page = 10
+
+    def unsuitable(self, inputs: Sequence[str], min_words: int, max_words: int) -> set[int]:
+        return {place for place, text in enumerate(inputs) if not min_words <= len(split_words(text)) <= max_words}
+
+    def read(self, content: str) -> str:
+        return content
+
+    def write(self, raw: str) -> str:
+        return raw
+
+    def thumbnail(self, raw: str) -> dict[str, str]:
+        return {"text": raw}
