@@ -12,11 +12,16 @@ import numpy as np
 from analysis.errors import AnalysisError
 
 GAPS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."})
-TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+# With the words that Excel and survey tools write in German, French, Spanish, Italian, Portuguese and Dutch.
+TRUTH = {
+    **dict.fromkeys(("true", "yes", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "vero", "verdadeiro", "waar"), 1.0),
+    **dict.fromkeys(("false", "no", "falsch", "nein", "faux", "non", "falso", "não", "onwaar", "nee"), 0.0),
+}
+FLAGS = TRUTH | {"1": 1.0, "t": 1.0, "y": 1.0, "x": 1.0, "0": 0.0, "f": 0.0, "n": 0.0}
 LARGEST = 1e100  # Squares of sums must stay finite.
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
+FORMULA_GUARD = re.compile(r"(?:^|(?<=[;\t\r\n]))'(?=[\s\"]*[=+\-@])")
 
 
 @dataclass(frozen=True)
@@ -51,18 +56,24 @@ class Column:
         self.codes = np.fromiter(map(index.__getitem__, cells), np.intp, len(cells))
         self.texts = [_text(cell) for cell in index]
 
-    def labels(self) -> Labels:
+    def labels(self, key: Callable[[str], str] = name_key) -> Labels:
         """Spellings of one name are one label, under the first."""
-        spelling = {name_key(text): text for text in reversed(self.texts) if text}
+        spelling = {key(text): text for text in reversed(self.texts) if text}
         keys = sorted(spelling, key=_natural)
-        position = {key: code for code, key in enumerate(keys)}
-        codes = np.array([position.get(name_key(text), -1) for text in self.texts], np.intp)
-        return Labels(codes[self.codes], tuple(spelling[key] for key in keys))
+        position = {each: code for code, each in enumerate(keys)}
+        codes = np.array([position.get(key(text), -1) for text in self.texts], np.intp)
+        return Labels(codes[self.codes], tuple(spelling[each] for each in keys))
 
-    def flags(self) -> np.ndarray:
-        """True for any cell that says something other than no, such as the reason for an exclusion."""
-        unset = GAPS | {"0", "0.0", "0,0", "false", "no", "f", "n"}
-        return np.array([text.lower() not in unset for text in self.texts], bool)[self.codes]
+    def flags(self, reasons: bool = False) -> np.ndarray:
+        """Yes or no, where a blank cell is no. With `reasons`, the column may instead hold blanks and any words."""
+        texts = [re.sub(r"[.,]0+$", "", name_key(text)) for text in self.texts]
+        blank = [text in GAPS for text in texts]
+        takes_reasons = reasons and any(blank) and not any(FLAGS.get(text) == 0 for text in texts)
+        for code, text in enumerate(texts):
+            if not (blank[code] or text in FLAGS or (takes_reasons and not NUMBER.fullmatch(text))):
+                advice = ", or give reasons and leave the other rows blank" * reasons
+                self._refuse(code, f"is neither yes nor no. Write 1 or 0{advice}")
+        return np.array([text not in GAPS and FLAGS.get(text) != 0 for text in texts], bool)[self.codes]
 
     def numbers(self) -> np.ndarray:
         """NaN marks a gap."""
@@ -105,9 +116,9 @@ class Column:
 def _text(cell: Any) -> str:
     if isinstance(cell, float | np.floating):
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
-    text = "" if cell is None else " ".join(str(cell).split())
-    # "<NA>" is how pandas prints a missing cell; the apostrophe is how exports keep text from being a formula.
-    return "" if text == "<NA>" else FORMULA_GUARD.sub("", text)
+    # The apostrophe is how exports keep text from being a formula; "<NA>" is how pandas prints a missing cell.
+    text = "" if cell is None else " ".join(FORMULA_GUARD.sub("", str(cell).strip()).split())
+    return "" if text == "<NA>" else text
 
 
 def _natural(text: str) -> tuple[list[str], str]:

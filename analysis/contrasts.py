@@ -13,11 +13,13 @@ from analysis.stats.permutation import sign_flip
 ADJUSTED_TESTS = ("t_test", "permutation", "new_items", "by_item")
 
 
-def t_test(name: str, estimate: Estimate, alternative: Alternative = "two-sided") -> TTest | None:
-    """None when there is no variance."""
+def t_test(name: str, estimate: Estimate, alternative: Alternative = "two-sided", span: float = np.inf) -> TTest | None:
+    """None when there is no variance. `span` is the largest difference that is possible."""
     if not estimate.variance > 0:
         return None
-    return TTest(name, float(estimate.t), float(estimate.df), float(estimate.p(alternative)), estimate.ci95())
+    return TTest(
+        name, float(estimate.t), float(estimate.df), float(estimate.p(alternative)), estimate.ci95((-span, span))
+    )
 
 
 def contrast(task: Task, rows: dict[str, np.ndarray], a: str, b: str, alternative: Alternative) -> Contrast:
@@ -38,8 +40,9 @@ def contrast(task: Task, rows: dict[str, np.ndarray], a: str, b: str, alternativ
             described, t_test_reason=reason, permutation_reason=reason, new_items_reason=reason, paper_reason=reason
         )
 
+    span = np.ptp(task.bounds)
     estimate, tails = sample.estimate(), sample.permutation()
-    by_participant = t_test("welch_t" if sample.between else "paired_t", estimate, alternative)
+    by_participant = t_test("welch_t" if sample.between else "paired_t", estimate, alternative, span)
     effect_size = by_item = min_f = None
     if by_participant and sample.between:
         effect_size = EffectSize("hedges_g", hedges_g(sample.a, sample.b))
@@ -47,8 +50,8 @@ def contrast(task: Task, rows: dict[str, np.ndarray], a: str, b: str, alternativ
         effect_size = EffectSize("d_z", by_participant.t / pairing.n_participants**0.5)
     if not pairing.why_not_new_items:
         over_items, over_both = pairing.over_items(task.value, sample, estimate)
-        min_f = t_test("min_f", over_both, alternative)
-        by_item = None if pairing.trusts_min_f else t_test("by_item_t", over_items, alternative)
+        min_f = t_test("min_f", over_both, alternative, span)
+        by_item = None if pairing.trusts_min_f else t_test("by_item_t", over_items, alternative, span)
     paper, paper_reason = _paper_test(task, rows[a], rows[b], "less" if alternative == "less" else "greater")
     no_variance = "the result is the same for every participant"
     return replace(

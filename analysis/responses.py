@@ -1,5 +1,6 @@
 """The tidy table: checked once, then split into one `Task` for each dataset and task."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -23,6 +24,7 @@ OPTIONAL_COLUMNS = (
     "alternative",
 )
 RANK_TASKS = ("rank", "rank_trust")
+SPECIAL_TASKS = {name.replace("_", ""): name for name in (*RANK_TASKS, "choose_model")}
 CONTROLS = ("none", "no_model")
 MAX_METHODS = 40
 MAX_TASKS = 200
@@ -47,6 +49,11 @@ class Task:
     seconds: np.ndarray
     position: np.ndarray
     excluded: np.ndarray
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The least and the most that a mean can be."""
+        return {"share": (0, 1), "rank": (1, self.top_rank or 1)}.get(self.kind, (-np.inf, np.inf))
 
     def included(self) -> "Task":
         rows = np.flatnonzero(~self.excluded)
@@ -98,6 +105,7 @@ def parse_responses(table: Any, *, rows: Sequence[int] | None = None, source: st
 
     blank = Labels(np.full(length, -1), ())
     labels = {name: columns[name].labels() if name in columns else blank for name in (*KEY, "side")}
+    labels["task"] = columns["task"].labels(_task_name)
     for name in KEY:
         if len(missing := answered[labels[name].codes[answered] < 0]):
             raise AnalysisError(f"{place(missing[0])}: the {name} is blank.")
@@ -105,7 +113,7 @@ def parse_responses(table: Any, *, rows: Sequence[int] | None = None, source: st
         name: columns[name].numbers() if name in columns else np.full(length, np.nan)
         for name in ("chance", "seconds", "position")
     }
-    excluded = columns["excluded"].flags() if "excluded" in columns else np.zeros(length, bool)
+    excluded = columns["excluded"].flags(reasons=True) if "excluded" in columns else np.zeros(length, bool)
 
     # One order whatever the file's, so that the same answers give the same digits.
     keys = np.stack([labels[name].codes for name in ("task", "dataset", "method", "participant", "item")])
@@ -167,6 +175,11 @@ def _constant(column: Column | None) -> str | None:
     return labels.names[0]
 
 
+def _task_name(text: str) -> str:
+    """A name that changes how values are read is recognised whatever stands between its words."""
+    return SPECIAL_TASKS.get(re.sub(r"[\W_]", "", name_key(text)), name_key(text))
+
+
 def _task(
     rows: np.ndarray,
     labels: dict[str, Labels],
@@ -175,7 +188,7 @@ def _task(
     excluded: np.ndarray,
     place: Callable[[int], str],
 ) -> Task:
-    dataset, name = labels["dataset"].at(rows[0]), labels["task"].at(rows[0]).lower()
+    dataset, name = labels["dataset"].at(rows[0]), _task_name(labels["task"].at(rows[0]))
     participant, item, method, side = (labels[key].take(rows) for key in ("participant", "item", "method", "side"))
     value, chance, count = values[rows], numbers["chance"][rows], len(method.names)
     if count > MAX_METHODS:
@@ -190,6 +203,11 @@ def _task(
             )
         value, top_rank = _reversed_ranks(value, participant.codes * len(item.names) + item.codes, method.codes)
         kind, chance = "rank", np.full(len(rows), (top_rank + 1) / 2)
+    elif re.search(r"(?<![a-z])(rank|rang)(s|ing|ings|ed)?(?![a-z])", name) and ":" not in name and value.min() >= 1:
+        raise AnalysisError(
+            f"{place(rows.min())}: the task {name!r} may hold ranks. If 1 is best, name it rank. "
+            "If higher is better, give it a name without that word."
+        )
     seconds, position = numbers["seconds"][rows], numbers["position"][rows]
     return Task(
         dataset, name, kind, top_rank, participant, item, method, side, value, chance, seconds, position, excluded[rows]

@@ -1,7 +1,7 @@
 """What an analysis finds. The field names are those of results.json; a missing test has its reason beside it."""
 
 import json
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -88,9 +88,15 @@ class Contrast:
 
     @property
     def new_examples(self) -> TTest | None:
-        """Of the tests that must agree, the one with the weaker evidence."""
-        tests = filter(None, (self.new_items, self.by_item))
-        return max(tests, key=lambda test: test.p if test.p_holm is None else test.p_holm, default=None)
+        """Of the tests that must agree, the weakest evidence and the widest interval.
+
+        The test over participants is one of them, so new examples never look surer than these.
+        """
+        if not self.new_items:
+            return None
+        tests = [test for test in (self.new_items, self.by_item, self.t_test) if test]
+        weakest = max(tests, key=lambda test: test.p if test.p_holm is None else test.p_holm)
+        return replace(weakest, ci95=(min(test.ci95[0] for test in tests), max(test.ci95[1] for test in tests)))
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ def summarize_method(task: Task, method: str, rows: np.ndarray) -> MethodSummary
     chance_reason = ci95_reason = "there is only one participant" if len(means) < 2 else None
     if len(means) > 1:
         estimate = one_sample(means)
-        sd, ci95 = float(np.sqrt(estimate.variance * len(means))), estimate.ci95()
+        sd, ci95 = float(np.sqrt(estimate.variance * len(means))), estimate.ci95(task.bounds)
         if np.isnan(task.chance[rows]).any():
             chance_reason = "the task has no chance level"
         else:
@@ -28,7 +28,7 @@ def summarize_method(task: Task, method: str, rows: np.ndarray) -> MethodSummary
             above = one_sample(means - chance)
             # The interval is for the mean itself, as beside it; only the statistic is measured from chance.
             if test := t_test("one_sample_t", above):
-                interval = Estimate(estimate.mean, above.variance, above.df).ci95()
+                interval = Estimate(estimate.mean, above.variance, above.df).ci95(task.bounds)
                 versus_chance = replace(test, ci95=interval)
             else:
                 chance_reason = "every participant has the same mean, so there is no variance"
@@ -96,7 +96,7 @@ def _bias(task: Task, factor: str, levels: dict[str, np.ndarray]) -> BiasCheck |
     if not both.any():
         return None
     sample = Sample(first[both], last[both], between=False)
-    test = t_test("paired_t", sample.estimate()) if both.sum() > 1 else None
+    test = t_test("paired_t", sample.estimate(), span=np.ptp(task.bounds)) if both.sum() > 1 else None
     overall = {name: float(np.nanmean(each)) for name, each in means.items()}
     return BiasCheck(factor, overall, float(sample.differences.mean()), test)
 

@@ -41,11 +41,7 @@ def save_files(files: Mapping[str, bytes], folder: Path) -> None:
 
 
 def table_files(stem: str, table: Table, simulated: bool) -> dict[str, bytes]:
-    # Without the byte-order mark, Excel misreads anything beyond ASCII.
-    return {
-        f"{stem}.csv": table.to_csv(simulated).encode("utf-8-sig"),
-        f"{stem}.tex": table.to_latex(simulated).encode(),
-    }
+    return {f"{stem}.csv": table.to_csv(simulated), f"{stem}.tex": table.to_latex(simulated).encode()}
 
 
 def _named_tables(results: Results, sections: Sequence[Section]) -> Iterator[tuple[str, Table]]:

@@ -37,7 +37,7 @@ def assumptions(plan: Plan) -> str:
         f"Standard deviations: participant {spread.participant:.2g}, item {spread.item:.2g}, participant × method "
         f"{spread.participant_by_method:.2g}, item × method {spread.item_by_method:.2g}{noise}. Power is how often a "
         f"given comparison is significant with the right sign ({'one' if scenario.one_sided else 'two'}-sided, "
-        f"α = .05, Holm-adjusted over {'all pairs' if scenario.all_pairs else 'comparisons with the reference'}) in "
+        f"5% level, Holm-adjusted over {'all pairs' if scenario.all_pairs else 'comparisons with the reference'}) in "
         f"{plan.studies:,} simulated studies, to within about {100 * plan.studies**-0.5:.1f} points."
     )
 

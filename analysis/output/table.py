@@ -1,13 +1,16 @@
 """A table that holds plain values, and its forms: text cells, CSV and LaTeX."""
 
-import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TextIO
 
 SIMULATED = "Simulated data"
-FORMULA_STARTS = ("=", "+", "-", "@")
+# Where the list separator is a semicolon, Excel starts a new cell after one, even inside our quotation marks.
+FORMULA_START = re.compile(r'(?:^(?!-[\d.]+$)|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@])')
+NEEDS_QUOTES = re.compile(r'[,;\t\r\n"]')
 LATEX = str.maketrans(
     {
         **{char: f"\\{char}" for char in "&%$#_{}"},
@@ -45,16 +48,14 @@ class Table:
     def texts(self, limit: int | None = None) -> list[list[str]]:
         return [[c.text(value) for c, value in zip(self.columns, row, strict=True)] for row in self.rows[:limit]]
 
-    def to_csv(self, simulated: bool) -> str:
+    def to_csv(self, simulated: bool) -> bytes:
         """Numbers keep all their digits."""
         header = [c.title + end for c in self.columns for end in ((" low", " high") if c.interval else ("",))]
         rows: list[list[Any]] = [header + ["Data"] * simulated]
         for row in self.rows:
             parts = ((v or (None, None)) if c.interval else (v,) for c, v in zip(self.columns, row, strict=True))
             rows.append([value for part in parts for value in part] + ["simulated"] * simulated)
-        out = io.StringIO()
-        write_csv(out, rows)
-        return out.getvalue()
+        return csv_file(rows)
 
     def to_latex(self, simulated: bool) -> str:
         def line(cells: Iterable[str]) -> str:
@@ -81,7 +82,19 @@ class Table:
 
 def write_csv(file: TextIO, rows: Iterable[Iterable[Any]]) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front. Numbers stay numbers."""
-    csv.writer(file).writerows(
-        [f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell for cell in row]
-        for row in rows
-    )
+    for row in rows:
+        cells = [_csv_text(cell) if isinstance(cell, str) else "" if cell is None else str(cell) for cell in row]
+        file.write(",".join(cells) + "\r\n")
+
+
+def csv_file(rows: Iterable[Iterable[Any]]) -> bytes:
+    """Starts with the byte-order mark, without which Excel misreads anything beyond ASCII."""
+    write_csv(out := io.StringIO(), rows)
+    return out.getvalue().encode("utf-8-sig")
+
+
+@lru_cache(1 << 14)
+def _csv_text(text: str) -> str:
+    """The csv module cannot be asked to quote a cell for holding a semicolon."""
+    text = FORMULA_START.sub("'", text)
+    return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text

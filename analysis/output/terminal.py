@@ -50,4 +50,5 @@ def _plain(text: str, style: str = "") -> "Text":
     """Names from a file are neither rich's markup nor the terminal's escape codes."""
     from rich.text import Text
 
-    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "", text), style)
+    # A pipe on Windows has no minus sign.
+    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "", text).replace("−", "-"), style)

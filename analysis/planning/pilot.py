@@ -38,9 +38,21 @@ def scenario_from_pilot(
     if effect is None:
         effect = float(np.mean([pairing.sample(pilot.value).estimate().mean for pairing in family]))
     one_sided = responses.alternative in ("greater", "less") and not is_measure(pilot.name)
+    if one_sided and reference:
+        check_direction(effect, responses.alternative, reference)
     spread = _cautious(family[0], *np.maximum(variances, 0).tolist())
     design, methods = family[0].design, len(others) + 1
     return Scenario(effect, "number", design, methods, spread=spread, one_sided=one_sided, all_pairs=not reference)
+
+
+def check_direction(effect: float, alternative: str | None, subject: str) -> None:
+    """A one-sided test never finds an effect that goes the other way."""
+    if effect * {"greater": 1, "less": -1}.get(alternative or "", 0) < 0:
+        side, sign = ("above", "positive") if alternative == "greater" else ("below", "negative")
+        raise AnalysisError(
+            f"The declared test is one-sided, for {subject} {side} the others, but the effect is {effect:+.3g}. "
+            f"No sample size finds an effect in that direction. State a {sign} effect, or declare a two-sided test."
+        )
 
 
 def _cautious(

@@ -99,14 +99,15 @@ def adjusted_p(
 
     `others` more comparisons share the correction. They are between equal methods, so they are taken to find nothing.
     """
-    p = np.full((3, values.shape[1], len(family)), np.nan)
+    p = np.full((4, values.shape[1], len(family)), np.nan)
     differences = np.empty(p.shape[1:])
     for n, pairing in enumerate(family):
         sample = pairing.sample(values)
         estimate = sample.estimate()
         differences[:, n] = estimate.mean
+        p[3, :, n] = estimate.p(alternative)
         if pairing.trusts_t:
-            p[0, :, n] = estimate.p(alternative)
+            p[0, :, n] = p[3, :, n]
         for study in np.flatnonzero(np.isnan(p[0, :, n])):
             p[0, study, n] = Sample(sample.a[study], sample.b[study], sample.between).permutation().p(alternative)
         if not pairing.why_not_new_items:
@@ -114,8 +115,8 @@ def adjusted_p(
             p[1, :, n] = over_both.p(alternative)
             p[2, :, n] = np.nan if pairing.trusts_min_f else over_items.p(alternative)
     padded = np.concatenate([p, np.ones((*p.shape[:2], others))], axis=-1)
-    headline, min_f, by_item = holm(padded)[..., : len(family)]
-    return np.stack([headline, np.fmax(min_f, by_item)]), differences
+    headline, min_f, by_item, by_participant = holm(padded)[..., : len(family)]
+    return np.stack([headline, np.maximum(min_f, np.fmax(min_f, np.fmax(by_item, by_participant)))]), differences
 
 
 def _hits(scenario: Scenario, family: list[Pairing], values: np.ndarray) -> np.ndarray:

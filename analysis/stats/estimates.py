@@ -8,6 +8,7 @@ from scipy.special import stdtr, stdtrit
 
 Alternative = Literal["two-sided", "greater", "less"]
 ALPHA = 0.05
+UNBOUNDED = (-np.inf, np.inf)
 ROUNDING = 1e-12  # A spread this small beside the values is rounding error, not variance.
 
 
@@ -29,9 +30,10 @@ class Estimate:
             return 2 * stdtr(self.df, -np.abs(self.t))
         return stdtr(self.df, -self.t if alternative == "greater" else self.t)
 
-    def ci95(self) -> tuple[float, float]:
+    def ci95(self, bounds: tuple[float, float] = UNBOUNDED) -> tuple[float, float]:
+        """Cutting an interval at the values that are possible leaves its coverage as it is."""
         margin = stdtrit(self.df, 1 - ALPHA / 2) * np.sqrt(self.variance)
-        return float(self.mean - margin), float(self.mean + margin)
+        return float(max(self.mean - margin, bounds[0])), float(min(self.mean + margin, bounds[1]))
 
     def widened(self, variance: Any, df: Any) -> "Estimate":
         """Adds an independent source of variance, with Satterthwaite's degrees of freedom."""

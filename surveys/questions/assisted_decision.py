@@ -40,7 +40,9 @@ class AssistedDecision(ClassChoiceBlock):
             facts, method = answer.page.facts, answer.page.method
             follows = answer.value["choice"] == facts["prediction"]
             yield Measure(answer, method, int(answer.value["choice"] == facts["truth"]))
-            yield Measure(answer, method, int(follows and not facts["right"]), "over_reliance")
-            yield Measure(answer, method, int(facts["right"] and not follows), "under_reliance")
+            if facts["right"]:
+                yield Measure(answer, method, int(not follows), "under_reliance")
+            else:
+                yield Measure(answer, method, int(follows), "over_reliance")
             if answer.seconds is not None:
                 yield Measure(answer, method, answer.seconds, "seconds")

@@ -1,12 +1,11 @@
 """The anonymous export: no recruitment id, secret link, date or time of day."""
 
-import io
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from analysis.output.table import write_csv
+from analysis.output.table import csv_file
 from surveys.models import Participant, Study
 from surveys.questions.asking import Question
 from surveys.results.description import describe_study
@@ -78,9 +77,7 @@ def _questionnaire_files(study: Study, kind: Participant.Kind, entries: Sequence
 
 
 def _csv(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> bytes:
-    out = io.StringIO()
-    write_csv(out, chain([header], rows))
-    return out.getvalue().encode()
+    return csv_file(chain([header], rows))
 
 
 def _codebook(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> str:
@@ -88,7 +85,8 @@ def _codebook(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) ->
         [
             f"# Codebook of the study {study.slug}",
             describe_study(study, kind, entries),
-            "Files are UTF-8. Text that a spreadsheet would run as a formula has an apostrophe put in front of it.",
+            "Files are UTF-8 with a byte-order mark. "
+            "Text that a spreadsheet would run as a formula has an apostrophe put in front of it.",
             "## responses.csv and responses_all.csv",
             "One row for each participant, task, item and method, without practice questions. responses.csv holds the "
             "participants who count; responses_all.csv also holds those who did not complete or were excluded. "

@@ -6,6 +6,7 @@ from typing import Any
 
 from analysis import Responses
 from analysis.planning import Scenario, scenario_from_pilot
+from analysis.planning.pilot import check_direction
 from analysis.planning.power import ITEMS
 from analysis.responses import RANK_TASKS
 from surveys.errors import StudyError
@@ -60,14 +61,15 @@ def block_scenario(
     block, dataset = find_block(study, number)
     declared = study.spec.analysis
     has_reference = declared.reference in block.methods
+    direction = declared.alternative if has_reference else "two-sided"
     fields: dict[str, Any] = {
         "methods": len(block.methods),
         "items_each": block.items_each,
         "all_pairs": not has_reference,
-        "one_sided": has_reference and declared.alternative != "two-sided",
+        "one_sided": direction != "two-sided",
     }
     if pilot:
-        pilot = replace(pilot, reference=declared.reference if has_reference else None)
+        pilot = replace(pilot, reference=declared.reference if has_reference else None, alternative=direction)
         return replace(scenario_from_pilot(pilot, dataset=dataset, task=block.ask, effect=effect), **fields | changes)
     within = "rotated" if isinstance(block, BalancedBlock) else "matched"
     fields |= {
@@ -75,4 +77,7 @@ def block_scenario(
         "design": "between" if block.design == "between" else within,
         "baseline": (block.chance or 0.5) + ABOVE_CHANCE,
     } | changes
-    return Scenario(USUAL_EFFECT[fields["outcome"]] if effect is None else effect, **fields)
+    if effect is None:
+        effect = USUAL_EFFECT[fields["outcome"]] * (-1 if direction == "less" else 1)
+    check_direction(effect, direction, declared.reference)
+    return Scenario(effect, **fields)

@@ -12,6 +12,7 @@ from rich.console import Console
 
 from analysis import analyze
 from analysis.output import Column, Section, Table, print_results, render_report, write_files
+from analysis.output.table import csv_file
 from analysis.wording import p_value
 from tests.analysis.tables import accuracy, rankings, rows_of
 
@@ -104,3 +105,13 @@ def test_many_items_are_cut_short_in_the_report_only():
 @pytest.mark.parametrize(("p", "text"), [(0.0004, "< .001"), (0.04996, ".04996"), (0.05, ".050"), (1, "1.000")])
 def test_a_printed_p_stays_on_its_side_of_the_threshold(p, text):
     assert p_value(p) == text
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("text", ["a;=1+1;b", 'a;"@x', "a\t+1+1", "a\n =1", "-1+1"])
+def test_no_list_separator_finds_a_formula_and_our_reader_gets_the_text_back(text, delimiter):
+    written = csv_file([["P1", text, -2.5]]).decode("utf-8-sig")
+    cells = [cell for row in csv.reader(io.StringIO(written), delimiter=delimiter) for cell in row if cell != "-2.5"]
+    assert not [cell for cell in cells if cell.lstrip(' "').startswith(tuple("=+-@"))]
+    [[_, cell, _]] = csv.reader(io.StringIO(written))
+    assert analyze(rows_of([[[1]]], methods=[cell])).analyses[0].methods[0].method == " ".join(text.split())

@@ -257,3 +257,14 @@ def test_importing_the_package_loads_nothing_heavy():
     heavy = "{'django', 'torch', 'explain', 'matplotlib', 'scipy.stats', 'pandas'}"
     code = f"import sys, analysis.output, analysis.planning; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@settings(max_examples=60)
+@given(seeds, st.integers(2, 14), st.integers(2, 5))
+def test_intervals_hold_only_possible_values_and_new_examples_never_look_surer(seed, participants, items):
+    found = only(rows_of(accuracy(participants, items, (0.95, 0.3), seed)))
+    assert all(0 <= m.ci95[0] <= m.ci95[1] <= 1 for m in found.methods)
+    (c,) = found.contrasts
+    if c.t_test:
+        assert -1 <= c.new_examples.ci95[0] <= c.t_test.ci95[0] < c.t_test.ci95[1] <= c.new_examples.ci95[1] <= 1
+        assert c.new_examples.p_holm >= c.t_test.p_holm

@@ -121,3 +121,37 @@ def test_the_declared_reference_is_found_under_another_spelling():
     rows = [common | {"participant": n, "method": name, "value": n} for n in (1, 2) for name in ("acd", "IG.")]
     [found] = analyze(rows).analyses
     assert (found.reference, found.alternative) == ("IG.", "less")
+
+
+@pytest.mark.parametrize("task", ["Rank trust", "rank-trust", "RankTrust", "Rank.", " RANK "])
+def test_any_spelling_of_a_rank_task_holds_ranks(task):
+    assert [m.mean for m in analyze(rows_of([[[1, 2]]], task)).analyses[0].methods] == [2, 1]
+
+
+@pytest.mark.parametrize("task", ["ranking", "trust_rank", "Ranks 2"])
+def test_a_task_that_may_or_may_not_hold_ranks_is_refused(task):
+    assert "If 1 is best, name it rank" in refusal(rows_of([[[1, 2]]], task))
+
+
+def flagged(column, *cells):
+    return [row | {column: cell} for row, cell in zip(rows_of(np.ones((len(cells), 1, 1))), cells, strict=True)]
+
+
+@pytest.mark.parametrize(
+    "cells", [("FALSCH", "WAHR"), ("nein", "ja"), ("0.00", "1.00"), ("No.", "Yes."), ("", "too fast"), (False, True)]
+)
+def test_exclusions_are_read_as_people_write_them(cells):
+    assert parse_responses(flagged("excluded", *cells)).tasks[0].excluded.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("excluded", ("keep", "drop")),
+        ("excluded", ("nope", "no", "")),
+        ("excluded", ("2", "")),
+        ("simulated", ("real", "")),
+    ],
+)
+def test_a_cell_that_is_neither_yes_nor_no_is_refused(column, cells):
+    assert refusal(flagged(column, *cells)).startswith(f"Row 1: the {column} '{cells[0]}' is neither yes nor no")

@@ -46,13 +46,13 @@ def test_simulate_scores_the_change_in_foreseeing_the_prediction():
     assert outcomes("simulate", *before, *after) == {"before": 1 / 4, "after": 3 / 4, "": 2 / 4}
 
 
-def test_reliance_is_a_share_of_all_trials():
+def test_reliance_is_a_share_of_the_trials_on_which_it_could_occur():
     rightly_followed, wrongly_followed = "AAA", "ABB"
     rightly_overruled, wrongly_overruled, both_wrong = "ABA", "AAB", "ABC"
     trials = [*[rightly_followed] * 3, *[wrongly_followed] * 2, wrongly_overruled, rightly_overruled, both_wrong]
     assert outcomes("assisted_decision", *(choice(*letters) for letters in trials)) == {
         "": 4 / 8,
-        "over_reliance": 2 / 8,
-        "under_reliance": 1 / 8,
+        "over_reliance": 2 / 4,
+        "under_reliance": 1 / 4,
         "seconds": 4,
     }

@@ -10,7 +10,7 @@ from surveys.models import Answer
 
 
 def rows_in(path):
-    return list(csv.DictReader(path.read_text().splitlines()))
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
 def test_the_export_gives_the_same_numbers_as_the_study(piloted, command, analysed, tmp_path):
@@ -38,6 +38,7 @@ def test_the_export_is_anonymous_and_its_codebook_explains_every_column(piloted,
     codebook = (tmp_path / "data/codebook.md").read_text()
     tokens = "|".join(piloted.participants.values_list("token", flat=True))
     for path in (tmp_path / "data").glob("*.csv"):
+        assert path.read_bytes().startswith(b"\xef\xbb\xbf")
         assert not re.search(rf"{tokens}|\d{{4}}-\d\d-\d\d", path.read_text())
         assert all(f"| `{column}` |" in codebook for column in rows_in(path)[0])
 

@@ -3,6 +3,7 @@ import json
 import pytest
 from django.core.management import CommandError
 
+from surveys.participant.simulation import simulate_participant
 from tests.studies import TEXT_MODELS
 
 
@@ -72,3 +73,12 @@ def test_a_pilot_gives_its_effect_from_the_study_or_its_export(piloted, planned,
 def test_a_mistake_is_named(study, command, arguments, message):
     with pytest.raises(CommandError, match=message):
         command("plan_sample_size", *arguments)
+
+
+def test_an_effect_against_the_declared_direction_is_promised_no_power(study, planned, tmp_path):
+    for _ in range(8):
+        simulate_participant(study, {"ig": 1.0})
+    for arguments in (["--simulated"], ["trial", "--effect", 0.2]):
+        with pytest.raises(CommandError, match="No sample size finds an effect in that direction"):
+            planned(*arguments)
+    assert planned("trial")["scenario"]["effect"] == -0.1
