@@ -1,11 +1,12 @@
+"""What Celery's own command takes as its --app."""
+
 from typing import Any
 
-from celery import Celery
 from celery.signals import setup_logging
 
-app = Celery("xaistudy")
-app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks()
+from surveys.jobs.app import app
+
+__all__ = ["app"]
 
 
 @setup_logging.connect

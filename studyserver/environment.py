@@ -67,7 +67,7 @@ def database(home: Path) -> dict[str, Any]:
 
 def storage() -> dict[str, Any]:
     if not (url := _url("S3_URL", ("s3",), "s3://BUCKET/FOLDER")):
-        return {"BACKEND": "studyserver.storage.FolderStorage"}
+        return {"BACKEND": "surveys.storage.FolderStorage"}
     if not url.netloc:
         raise ImproperlyConfigured("S3_URL must name a bucket, as in s3://BUCKET/FOLDER.")
     if not find_spec("storages"):

@@ -7,16 +7,22 @@ from django.http.request import split_domain_port
 from studyserver import environment, home
 
 XAISTUDY_HOME = home.make_home(environment.text("XAISTUDY_HOME") or "var")
+# These are names within the home.
+CACHE_FOLDER, SECRET_KEY_FILE = home.CACHE_NAME, home.SECRET_KEY_NAME
+NOT_BACKED_UP = [home.QUEUE_NAME, home.CACHE_NAME]
+DEFAULT_DATABASE_FILE = environment.SQLITE_NAME
 XAISTUDY_DEVICE = environment.device(environment.text("XAISTUDY_DEVICE") or "auto")
 REDIS_URL = environment.redis_url()
 MAX_UPLOAD_MB = environment.count("MAX_UPLOAD_MB", 8192)
 _public = environment.public_url()
 _https = _public.scheme == "https"
 PUBLIC_URL = _public.geturl()
+PUBLIC_URL_IS_SET = bool(environment.text("PUBLIC_URL"))
 # The web server speaks plain HTTP, so an https address means that a proxy stands in front of it.
 TRUSTED_PROXIES = environment.count("TRUSTED_PROXIES", int(_https))
 
 DEBUG = False
+SECRET_KEY_IS_SET = bool(environment.text("SECRET_KEY"))
 SECRET_KEY = environment.text("SECRET_KEY") or home.secret_key(XAISTUDY_HOME)
 ALLOWED_HOSTS = [split_domain_port(_public.netloc)[0], "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
@@ -128,9 +134,11 @@ if REDIS_URL:
     }
 else:
     CELERY_BROKER_URL = "folder://localhost"
-    CELERY_BROKER_TRANSPORT = "studyserver.queue:Transport"
+    CELERY_BROKER_TRANSPORT = "surveys.jobs.folder_broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(XAISTUDY_HOME / home.QUEUE_NAME)}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# Importing these also registers their kinds of job.
+CELERY_IMPORTS = ["surveys.building.running"]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_ACKS_LATE = True
 # No forking, which CUDA does not survive. More workers are more processes.
@@ -138,7 +146,7 @@ CELERY_WORKER_POOL = "solo"
 CELERY_WORKER_CONCURRENCY = 1
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_BEAT_SCHEDULE = {"sweep": {"task": "surveys.tasks.sweep", "schedule": 5, "options": {"expires": 60}}}
+CELERY_BEAT_SCHEDULE = {"sweep": {"task": "surveys.jobs.tasks.sweep", "schedule": 5, "options": {"expires": 60}}}
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 
 LOGGING = {

@@ -8,7 +8,7 @@ from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
 
-from studyserver.processes import STOP_SECONDS, stop_with_parent
+from surveys.management.processes import STOP_SECONDS, stop_with_parent
 
 THREADS = 4
 

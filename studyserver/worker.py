@@ -8,7 +8,7 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 
 from studyserver.celery import app
-from studyserver.processes import stop_with_parent
+from surveys.management.processes import stop_with_parent
 
 if __name__ == "__main__":
     stop_with_parent()

@@ -11,8 +11,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, storages
 
-from studyserver.home import CACHE_NAME
-from studyserver.storage import DRAFT_SUFFIX, written_whole
+from surveys.storage import DRAFT_SUFFIX, written_whole
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def local_path(name: str) -> Path:
     storage = storages["default"]
     if isinstance(storage, FileSystemStorage):
         return Path(storage.path(name))
-    path: Path = settings.XAISTUDY_HOME / CACHE_NAME / name
+    path: Path = settings.XAISTUDY_HOME / settings.CACHE_FOLDER / name
     if not path.exists():
         with storage.open(name) as source, written_whole(path) as copy:
             shutil.copyfileobj(source, copy)

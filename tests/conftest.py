@@ -25,4 +25,4 @@ def test_data():
 def _no_heartbeat_inside_a_transaction(request, monkeypatch):
     """Another thread cannot see a job that the test has not committed, and would wait for the test's lock."""
     if "transactional_db" not in request.fixturenames:
-        monkeypatch.setattr("surveys.building.jobs.attempt", lambda beat: None)
+        monkeypatch.setattr("surveys.jobs.running.attempt", lambda beat: None)

@@ -2,7 +2,7 @@
 
 from django.urls import reverse
 
-from surveys.building.jobs import recover, run_job
+from surveys.jobs.running import recover, run_job
 from surveys.models import Artifact, Job
 from tests.studies import IMAGE_MODELS, TEXT_MODELS
 

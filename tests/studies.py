@@ -70,8 +70,8 @@ def artifact_rows():
 def make_study(db, small_data, artifact_rows):
     """make_study(blocks=None, *, build=True, open=True, owner=None, folder=small_data, **changes to the study file)."""
     from surveys import lifecycle
-    from surveys.building.jobs import build_here
     from surveys.building.progress import require_built, start_build
+    from surveys.building.running import build_here
     from surveys.models import Artifact
     from surveys.spec import parse_spec
     from surveys.studyfile import collect_files

@@ -17,12 +17,12 @@ from surveys.admin.editing.uploads import UploadField
 from surveys.admin.pages import render_page, reporting, study_page, study_url
 from surveys.building.precomputed import write_examples
 from surveys.building.progress import cancel_build
-from surveys.building.workers import live_workers
+from surveys.building.running import build_in_background
 from surveys.errors import StudyError
+from surveys.jobs.kinds import BULK
+from surveys.jobs.workers import live_workers
 from surveys.models import Artifact, Job, Study
-from surveys.tasks import build_in_background
 
-MANY_JOBS = {"figure": "Drawing explanations", "deletion": "Computing deletion scores"}
 FAILURES_SHOWN = 10
 PACE_FROM = 100
 """The time left follows the pace of this many latest figures."""
@@ -139,14 +139,14 @@ def _uploaded_methods(study: Study) -> list[str]:
 
 
 def _activities(study: Study) -> list[Activity]:
-    """A line for each job, except that the figures share one, and so do their deletion scores."""
+    """A line for each job, except that the jobs of a bulk kind share one."""
     jobs, now, activities = study.jobs.filter(for_build=True), timezone.now(), []
-    for job in jobs.exclude(kind__in=MANY_JOBS).defer("inputs").order_by("pk"):
+    for job in jobs.exclude(kind__in=BULK).defer("inputs").order_by("pk"):
         left = None
         if job.state == Job.State.RUNNING and job.started_at and job.progress >= LEAST_PROGRESS:
             left = (now - job.started_at).total_seconds() * (1 - job.progress) / job.progress
         activities.append(Activity(job.label, job.state, job.progress, left))
-    for kind, label in MANY_JOBS.items():
+    for kind, label in BULK.items():
         if counts := dict(jobs.filter(kind=kind).values_list("state").annotate(Count("pk"))):
             total, done = sum(counts.values()), counts.get(Job.State.DONE, 0)
             remaining = total - done - counts.get(Job.State.FAILED, 0)

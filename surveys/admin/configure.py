@@ -16,8 +16,8 @@ from surveys.admin.editing.preview import preview_of
 from surveys.admin.editing.shapes import constants_of, default_of, label_of, shapes_of
 from surveys.admin.pages import confirm, render_page, reporting, study_page, study_url
 from surveys.building.plan import Plan
-from surveys.building.workers import live_workers
 from surveys.errors import USER_ERRORS, StudyError
+from surveys.jobs.workers import live_workers
 from surveys.models import Study
 from surveys.questions import QUESTION_TYPES
 from surveys.schema import Holds, Part

@@ -20,14 +20,14 @@ from explain.evaluation.results import Table
 from explain.methods import VERSION as METHODS_VERSION
 from surveys import files
 from surveys.admin.pages import render_page, reporting, study_page, study_url
-from surveys.building.errands import add_errands, architecture_of, built_models
-from surveys.building.jobs import UNFINISHED
-from surveys.building.recipes import Recipe
-from surveys.building.workers import live_workers
+from surveys.building.built_models import architecture_of, built_models
 from surveys.errors import StudyError
+from surveys.jobs.recipes import Recipe, request_jobs
+from surveys.jobs.running import UNFINISHED
+from surveys.jobs.tasks import send_jobs
+from surveys.jobs.workers import live_workers
 from surveys.lifecycle import locked
 from surveys.models import Artifact, Job, Study
-from surveys.tasks import send_jobs
 
 KIND = "evaluation"
 MOST_UNFINISHED = 6
@@ -157,7 +157,7 @@ def _start(study: Study, recipe: Recipe) -> HttpResponse:
     with locked(study):
         if _jobs(study).filter(state__in=UNFINISHED).exclude(key=recipe.key).count() >= MOST_UNFINISHED:
             raise StudyError(f"{MOST_UNFINISHED} evaluations are under way. Wait for one to end, or cancel one.")
-        send_jobs(add_errands(study, [recipe]))
+        send_jobs(request_jobs(study, [recipe]))
         return redirect(study_url(study, "evaluation", study.jobs.get(key=recipe.key).pk))
 
 

@@ -16,10 +16,10 @@ from surveys.admin.exploring.forms import ExploreForm, models_by_dataset
 from surveys.admin.pages import render_page, reporting, study_page, study_url
 from surveys.building import exploring
 from surveys.building.exploring import LAYERS, METHOD, NGRAMS, OUTPUT
-from surveys.building.workers import live_workers
 from surveys.errors import StudyError
+from surveys.jobs.tasks import send_jobs
+from surveys.jobs.workers import live_workers
 from surveys.models import Exploration, Job, Study
-from surveys.tasks import send_jobs
 
 TEMPLATES = "admin/surveys/explorer/"
 GLIMPSE = 200

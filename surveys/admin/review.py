@@ -16,12 +16,12 @@ from surveys.admin.build import accuracies
 from surveys.admin.editing.changes import CHANGED_ELSEWHERE, Data, change_study
 from surveys.admin.pages import render_page, reporting, study_page, study_url
 from surveys.building import review
+from surveys.building.running import build_in_background
 from surveys.errors import StudyError
 from surveys.models import Study
 from surveys.participant.entry import preview_link
 from surveys.questions import Item
 from surveys.sequence import expected_minutes, sequence_for
-from surveys.tasks import build_in_background
 
 STIMULI_PER_PAGE = 120
 GIVEAWAY_FROM = 0.75

@@ -14,13 +14,12 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from studyserver import environment, home
-from studyserver.storage import written_whole
 from surveys.backups import tables
 from surveys.backups.writing import BACKUPS_NAME, FORMAT, MANIFEST, Contents, back_up, key_fingerprint
 from surveys.errors import StudyError
 from surveys.management.base import prepare_database
 from surveys.models import Researcher, Study
+from surveys.storage import written_whole
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,8 @@ def restore(path: Path, replace: bool) -> Restored:
                     shutil.copyfileobj(source, out)
     except (BadZipFile, zlib.error, EOFError) as error:
         raise StudyError(f"{path} is not a backup, or is damaged ({error}).") from error
-    key = environment.text("SECRET_KEY") or home.secret_key(settings.XAISTUDY_HOME)
+    key_file = settings.XAISTUDY_HOME / settings.SECRET_KEY_FILE
+    key = settings.SECRET_KEY if settings.SECRET_KEY_IS_SET else key_file.read_text().strip()
     contents = Contents({name: table["rows"] for name, table in manifest["tables"].items()}, stored, [])
     return Restored(contents, replaced, key_fingerprint(key) == manifest["secret_key"])
 
@@ -85,7 +85,7 @@ def _make_room(archive: ZipFile, replace: bool) -> Path | None:
     clashes = [
         str(settings.XAISTUDY_HOME / name)
         for name in _entries(archive, "home")
-        if name != home.SECRET_KEY_NAME and (settings.XAISTUDY_HOME / name).exists()
+        if name != settings.SECRET_KEY_FILE and (settings.XAISTUDY_HOME / name).exists()
     ]
     present = [f"the study {study}" for study in Study.objects.all()]
     present += [f"the researcher {researcher}" for researcher in Researcher.objects.all()] + clashes

@@ -13,11 +13,10 @@ from django.db import connection
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from studyserver import environment, home
-from studyserver.storage import DRAFT_SUFFIX, written_whole
 from surveys import files
 from surveys.backups import tables
 from surveys.errors import StudyError
+from surveys.storage import DRAFT_SUFFIX, written_whole
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -82,8 +81,8 @@ def key_fingerprint(key: str) -> str:
 
 def _home_files() -> Iterator[Path]:
     root: Path = settings.XAISTUDY_HOME
-    left_out = {root / name for name in (home.QUEUE_NAME, home.CACHE_NAME, BACKUPS_NAME)} | {Path(settings.MEDIA_ROOT)}
-    for database in (root / environment.SQLITE_NAME, Path(connection.settings_dict["NAME"]).resolve()):
+    left_out = {root / name for name in (*settings.NOT_BACKED_UP, BACKUPS_NAME)} | {Path(settings.MEDIA_ROOT)}
+    for database in (root / settings.DEFAULT_DATABASE_FILE, Path(connection.settings_dict["NAME"]).resolve()):
         left_out |= {Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm", "-journal")}
     for folder, folders, names in os.walk(root):
         folders[:] = [name for name in folders if Path(folder, name) not in left_out]

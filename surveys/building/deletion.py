@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from surveys.building.recipes import Recipe
 from surveys.design import seeded
+from surveys.jobs.recipes import Recipe
 from surveys.models import Artifact
 from surveys.questions import Item, View
 from surveys.sources import CONTROL_METHOD

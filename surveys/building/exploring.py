@@ -12,9 +12,9 @@ from django.db.models import QuerySet
 from explain.evaluation import EVALUATIONS
 from explain.methods import NAMES as BUILT_IN_METHODS
 from explain.methods import VERSION as METHODS_VERSION
-from surveys.building.errands import add_errands, architecture_of
-from surveys.building.recipes import Recipe
+from surveys.building.built_models import architecture_of
 from surveys.errors import StudyError
+from surveys.jobs.recipes import Recipe, request_jobs
 from surveys.lifecycle import locked
 from surveys.models import Artifact, Exploration, Job, RegisteredCode, Study
 from surveys.sources import MethodSpec
@@ -62,7 +62,7 @@ def explore(exploration: Exploration) -> list[int]:
         exploration.save()
         _withdraw_others(exploration)
         _forget_old(exploration)
-        return add_errands(study, [recipe for _, _, recipe in steps])
+        return request_jobs(study, [recipe for _, _, recipe in steps])
 
 
 def steps_of(exploration: Exploration, places: Sequence[int]) -> dict[int, Step]:

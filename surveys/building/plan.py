@@ -9,9 +9,9 @@ from typing import Any
 from explain.methods import VERSION as METHODS_VERSION
 from surveys.building.choosing import choose_items
 from surveys.building.deletion import deletion_recipes
-from surveys.building.recipes import Recipe
 from surveys.building.review import compared_views
 from surveys.errors import StudyError
+from surveys.jobs.recipes import Recipe
 from surveys.lifecycle import Upload, uploads_of
 from surveys.models import Artifact, Job, RegisteredCode, Study
 from surveys.questions import Item, View

@@ -4,18 +4,15 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
 
-from studyserver.home import CACHE_NAME
 from surveys.errors import USER_ERRORS
 
 INTERRUPTED = 130
 
 
 class StudyCommand(BaseCommand):
-    """Turns a user's mistake into one message and a non-zero exit.
-
-    Subclasses import what is slow inside `handle`, so that `--help` answers at once.
-    """
+    """Turns a user's mistake into one message and a non-zero exit."""
 
     requires_system_checks: list[str] = []  # They would import every page.
 
@@ -34,8 +31,6 @@ def prepare_database() -> None:
     """Create or update the tables, so that any command works in a fresh home."""
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        from filelock import FileLock
-
         # Of commands that start together, the later ones find nothing left to do.
-        with FileLock(settings.XAISTUDY_HOME / CACHE_NAME / "migrating"):
+        with FileLock(settings.XAISTUDY_HOME / settings.CACHE_FOLDER / "migrating"):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

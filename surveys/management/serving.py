@@ -11,10 +11,9 @@ from django.conf import settings
 from django.core.management.base import OutputWrapper
 from django.db import connection
 
-from studyserver import environment
-from studyserver.processes import Child, supervise
 from surveys import files
 from surveys.errors import StudyError
+from surveys.management.processes import Child, supervise
 from surveys.models import Researcher, Study
 
 FIRST_USER = "admin"
@@ -38,7 +37,7 @@ def announce(host: str, port: int, out: OutputWrapper) -> None:
         Researcher.objects.create_superuser(FIRST_USER, password=password)
         out.write(f"User:             {FIRST_USER}\nPassword:         {password}")
         out.write(f"The password is shown only now. To set another, run: changepassword {FIRST_USER}")
-    if host in EVERY_ADDRESS and not environment.text("PUBLIC_URL"):
+    if host in EVERY_ADDRESS and not settings.PUBLIC_URL_IS_SET:
         out.write("Other machines are turned away until PUBLIC_URL is the address by which they reach this one.")
     out.flush()
 
@@ -61,7 +60,7 @@ def work(devices: list[str], out: OutputWrapper) -> None:
     _require_storage()
     devices = _resolve(devices)
     # Several processes that each take every core are slower than one.
-    threads = environment.text("OMP_NUM_THREADS") or str(max(1, _cores() // len(devices)))
+    threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, _cores() // len(devices)))
     out.write(f"Working on: {', '.join(devices)}")
     out.flush()
     connection.close()
@@ -94,7 +93,7 @@ def _cores() -> int:
 
 
 def _public_url(host: str, port: int) -> str:
-    if environment.text("PUBLIC_URL"):
+    if settings.PUBLIC_URL_IS_SET:
         return settings.PUBLIC_URL
     host = EVERY_ADDRESS.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -14,12 +14,13 @@ from tests.services.stack import BASE_ENVIRONMENT
 # What the admin's Build button does, for a study file.
 SUBMIT = """
 from pathlib import Path
-from surveys import lifecycle, studyfile, tasks
+from surveys import lifecycle, studyfile
+from surveys.building.running import build_in_background
 from surveys.building import code
 path = Path({path!r})
 spec = studyfile.read_study_file(path)
 code.register_all(spec, path.parent)
-tasks.build_in_background(lifecycle.create_study(spec, studyfile.collect_files(spec, path.parent), None))
+build_in_background(lifecycle.create_study(spec, studyfile.collect_files(spec, path.parent), None))
 """
 
 

@@ -10,8 +10,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from surveys.building import jobs, workers
+from surveys.building import running as builds
 from surveys.errors import StudyError
+from surveys.jobs import kinds, running, workers
 from surveys.models import Artifact, Job, Study, Worker
 from tests.services.processes import wait_for
 
@@ -25,7 +26,8 @@ def job_that(db, monkeypatch):
         works[inputs["number"]](progress)
         return {}
 
-    monkeypatch.setitem(sys.modules, "surveys.building.makers.told", types.SimpleNamespace(make=make))
+    monkeypatch.setitem(sys.modules, "told", types.SimpleNamespace(make=make))
+    monkeypatch.setitem(kinds.MAKERS, "told", "told")
 
     def job_that(work=lambda progress: None, **fields):
         works.append(work)
@@ -45,7 +47,7 @@ def raising(error):
 def run_out(*job_ids):
     queue = list(job_ids)
     while queue:
-        queue += jobs.run_job(queue.pop(0))
+        queue += running.run_job(queue.pop(0))
 
 
 def states():
@@ -68,7 +70,7 @@ def test_a_job_sent_to_many_workers_at_once_runs_once(job_that, transactional_db
 
     def work(_):
         together.wait()
-        jobs.run_job(job.pk)
+        running.run_job(job.pk)
         connection.close()
 
     with ThreadPoolExecutor(6) as pool:
@@ -78,18 +80,18 @@ def test_a_job_sent_to_many_workers_at_once_runs_once(job_that, transactional_db
 
 def test_ctrl_c_gives_the_job_back_uncounted(job_that):
     with pytest.raises(KeyboardInterrupt):
-        jobs.run_job(job_that(raising(KeyboardInterrupt())).pk)
+        running.run_job(job_that(raising(KeyboardInterrupt())).pk)
     assert states() == [("waiting", 0, "")]
 
 
 def test_a_cancelled_job_ends_where_it_next_reports_progress(job_that, transactional_db, monkeypatch):
-    monkeypatch.setattr(jobs, "HEARTBEAT_SECONDS", 0.02)
+    monkeypatch.setattr(running, "HEARTBEAT_SECONDS", 0.02)
 
     def endless(progress):
         Job.objects.all().delete()
         wait_for(lambda: progress(0.5), "the job to be cancelled")
 
-    assert jobs.run_job(job_that(endless).pk) == []
+    assert running.run_job(job_that(endless).pk) == []
     assert not Artifact.objects.exists()
 
 
@@ -98,7 +100,7 @@ def test_recovery_sends_again_only_what_was_lost(job_that):
     abandoned = job_that(state="running", attempts=1, seen_at=ago(60), sent_at=ago(1))
     long_but_alive = job_that(state="running", attempts=1, seen_at=ago(1), started_at=ago(9000), sent_at=ago(9000))
     deadly = job_that(state="running", attempts=3, seen_at=ago(60))
-    assert jobs.recover() == [never_sent.pk, lost.pk, abandoned.pk]
+    assert running.recover() == [never_sent.pk, lost.pk, abandoned.pk]
     long_but_alive.refresh_from_db()
     deadly.refresh_from_db()
     assert (long_but_alive.state, deadly.state) == ("running", "failed")
@@ -107,8 +109,8 @@ def test_recovery_sends_again_only_what_was_lost(job_that):
 
 def test_an_error_in_planning_fails_the_build_with_its_cause(db, monkeypatch):
     study = Study.objects.create(slug="unplannable", spec_json="{}", build_state="building")
-    monkeypatch.setattr(jobs, "advance", raising(FileNotFoundError("predictions/ab12")))
-    jobs.recover()
+    monkeypatch.setattr(builds, "advance", raising(FileNotFoundError("predictions/ab12")))
+    running.recover()
     study.refresh_from_db()
     assert (study.build_state, study.build_error) == ("failed", "FileNotFoundError: predictions/ab12")
 

@@ -15,7 +15,7 @@ from tests.services.stack import Stack
 
 BUILD_A_COPY = """
 from surveys import lifecycle
-from surveys.building import jobs, progress
+from surveys.building import progress, running
 from surveys.spec import parse_spec
 study = lifecycle.find_study("kept")
 assert lifecycle.content_hash(study) == study.frozen_hash
@@ -23,7 +23,7 @@ data = study.spec.as_data() | {"slug": "copy"}
 data["blocks"][0]["methods"] = data["blocks"][2]["methods"] = ["build_up", "saliency"]
 copy = lifecycle.create_study(parse_spec(data | {"analysis": {}}), lifecycle.uploads_of(study), None)
 progress.start_build(copy)
-jobs.build_here(copy)
+running.build_here(copy)
 progress.require_built(copy)
 """
 

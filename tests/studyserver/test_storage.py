@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from kombu import Connection
 
-from studyserver.storage import written_whole
 from surveys import files
+from surveys.storage import written_whole
 
 
 def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -33,7 +33,7 @@ def test_the_same_content_stored_by_many_at_once_is_one_whole_file(settings, tmp
 
 def test_the_folder_queue_keeps_order_and_passes_over_a_message_that_a_crash_left_empty(tmp_path):
     (tmp_path / "0-lost.jobs").touch()
-    options = {"transport": "studyserver.queue:Transport", "transport_options": {"folder": str(tmp_path)}}
+    options = {"transport": "surveys.jobs.folder_broker:Transport", "transport_options": {"folder": str(tmp_path)}}
     with Connection("localhost", **options) as connection, connection.SimpleQueue("jobs", no_ack=True) as queue:
         for number in range(20):
             queue.put(number)

@@ -7,8 +7,8 @@ from typing import Any
 
 from surveys.building.plan import Plan
 from surveys.errors import USER_ERRORS
+from surveys.jobs.tasks import send_jobs
 from surveys.models import Job, Study
-from surveys.tasks import send_jobs
 
 MOST_LABELS_TO_NAME = 30
 MOST_CLASSES_SHOWN = 1000

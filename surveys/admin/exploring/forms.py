@@ -12,7 +12,7 @@ from explain.data.images import MAX_IMAGE_BYTES, SUFFIXES, normalised_file
 from explain.data.words import split_words
 from explain.errors import ExplainError
 from explain.modalities import MODALITIES
-from surveys.building.errands import built_models
+from surveys.building.built_models import built_models
 from surveys.building.exploring import HIERARCHICAL, methods_of
 from surveys.building.loading import load_dataset
 from surveys.models import Artifact, Exploration, Study

@@ -2,7 +2,7 @@ from typing import Any, BinaryIO
 
 from explain.data import read_dataset
 from surveys import files
-from surveys.building.recipes import Progress
+from surveys.jobs.recipes import Progress
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:

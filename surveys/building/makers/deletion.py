@@ -1,7 +1,7 @@
 from typing import Any, BinaryIO
 
 from surveys.building.loading import load_explanation
-from surveys.building.recipes import Progress, Recipe, obtain
+from surveys.jobs.recipes import Progress, Recipe, obtain
 from surveys.models import Artifact
 
 MOST_PHOTOGRAPHS = 10

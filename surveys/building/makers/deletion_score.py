@@ -2,7 +2,7 @@ from typing import Any, BinaryIO
 
 from explain.evaluation.deletion import deletion_score
 from surveys.building.loading import load_classifier, load_dataset, load_explanation
-from surveys.building.recipes import Progress
+from surveys.jobs.recipes import Progress
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:

@@ -3,7 +3,7 @@ from typing import Any, BinaryIO
 
 from explain.evaluation import run
 from surveys.building.loading import load_classifier, load_dataset
-from surveys.building.recipes import Progress
+from surveys.jobs.recipes import Progress
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:

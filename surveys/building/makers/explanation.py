@@ -5,7 +5,7 @@ import torch
 from explain.examples import explain_example
 from surveys.building import code
 from surveys.building.loading import load_classifier, load_dataset
-from surveys.building.recipes import Progress
+from surveys.jobs.recipes import Progress
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:

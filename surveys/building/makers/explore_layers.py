@@ -7,8 +7,8 @@ import numpy as np
 from explain.engine.layers import split_by_layer
 from explain.render.layers import draw_layers
 from surveys.building.makers._explored import Explored
-from surveys.building.recipes import Progress
 from surveys.errors import StudyError
+from surveys.jobs.recipes import Progress
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:

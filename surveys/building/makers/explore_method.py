@@ -7,7 +7,7 @@ from explain.render.heat_map import heat_map
 from surveys.building import code
 from surveys.building.exploring import HIERARCHICAL
 from surveys.building.makers._explored import Explored, as_json
-from surveys.building.recipes import Progress
+from surveys.jobs.recipes import Progress
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from explain.models.networks import TextCNN
 from explain.render.colours import css
 from explain.render.shades import largest
 from surveys.building.makers._explored import Explored
-from surveys.building.recipes import Progress
+from surveys.jobs.recipes import Progress
 
 SHOWN = 12
 

@@ -3,7 +3,7 @@ from typing import Any, BinaryIO
 
 from explain.render.layers import png_uri
 from surveys.building.makers._explored import Explored
-from surveys.building.recipes import Progress
+from surveys.jobs.recipes import Progress
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:

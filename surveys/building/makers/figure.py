@@ -2,8 +2,8 @@ from typing import Any, BinaryIO
 
 from explain.render import draw
 from surveys.building.loading import load_explanation
-from surveys.building.recipes import Progress, Recipe, obtain
 from surveys.building.uploaded import read_results
+from surveys.jobs.recipes import Progress, Recipe, obtain
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from explain import models
 from surveys import files
 from surveys.building import code
 from surveys.building.loading import device, load_classifier, load_dataset
-from surveys.building.recipes import Progress
+from surveys.jobs.recipes import Progress
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:

@@ -3,7 +3,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from surveys.building.loading import load_classifier, load_dataset
-from surveys.building.recipes import Progress
+from surveys.jobs.recipes import Progress
 
 RANKED_OUTPUTS = 10
 

@@ -4,7 +4,7 @@ from typing import Any, BinaryIO
 
 from explain.render import difference
 from surveys.building.loading import load_explanation
-from surveys.building.recipes import Progress
+from surveys.jobs.recipes import Progress
 from surveys.models import Artifact
 
 ALIKE_BELOW = 0.05

@@ -1,8 +1,8 @@
 from typing import Any, BinaryIO
 
 from surveys.building.loading import load_explanation
-from surveys.building.recipes import Progress
 from surveys.building.uploaded import read_results
+from surveys.jobs.recipes import Progress
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.conf import settings
 
-from surveys.building.workers import live_workers_here
 from surveys.errors import StudyError
+from surveys.jobs.workers import live_workers_here
 from surveys.management.base import StudyCommand, prepare_database
 from surveys.management.serving import work
 

@@ -3,9 +3,9 @@ import pytest
 
 from surveys import lifecycle
 from surveys.building import review
-from surveys.building.jobs import build_here
 from surveys.building.loading import load_classifier, load_dataset, load_explanation
 from surveys.building.progress import start_build
+from surveys.building.running import build_here
 from surveys.errors import StudyError
 from surveys.models import Artifact, Study
 from surveys.spec import parse_spec

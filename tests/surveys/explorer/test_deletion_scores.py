@@ -6,11 +6,11 @@ import pytest
 import torch
 
 from surveys import files, lifecycle
-from surveys.building.jobs import build_here
 from surveys.building.loading import load_classifier, load_dataset, load_explanation
 from surveys.building.makers import deletion
 from surveys.building.plan import Plan
 from surveys.building.progress import start_build
+from surveys.building.running import build_here
 from surveys.models import Participant
 from surveys.participant.simulation import simulate_participant
 from surveys.results.report import study_report

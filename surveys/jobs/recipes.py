@@ -3,14 +3,15 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from typing import Any
 
 from surveys import files
-from surveys.models import Artifact
+from surveys.jobs.kinds import MAKERS
+from surveys.models import Artifact, Job, Study
 
 Progress = Callable[[float], None]
 
@@ -18,7 +19,7 @@ Progress = Callable[[float], None]
 @dataclass(frozen=True)
 class Recipe:
     kind: str
-    """Names a module in `makers`, whose make(inputs, out, progress) writes the file and returns its summary."""
+    """One of those registered in `kinds`."""
     inputs: dict[str, Any]
     """JSON with everything that the result depends on."""
     label: str = ""
@@ -32,7 +33,7 @@ def obtain(recipe: Recipe, progress: Progress) -> Artifact:
     """The recipe's artifact, made now if nobody has made it."""
     if artifact := Artifact.objects.filter(key=recipe.key).first():
         return artifact
-    maker = import_module(f"surveys.building.makers.{recipe.kind}")
+    maker = import_module(MAKERS[recipe.kind])
     with tempfile.TemporaryFile() as out:
         summary = maker.make(recipe.inputs, out, progress)
         stored = files.store(recipe.kind, out)
@@ -40,3 +41,20 @@ def obtain(recipe: Recipe, progress: Progress) -> Artifact:
     return Artifact.objects.get_or_create(
         key=recipe.key, defaults=fields | {"file": stored.name, "sha256": stored.sha256}
     )[0]
+
+
+def request_jobs(study: Study, recipes: Sequence[Recipe]) -> list[int]:
+    """Add the jobs that a page asks for outside a build, afresh where one has failed, and return the ids to send.
+
+    The caller holds the study's lock. An artifact that exists gets a job too, since the job lets the study see it.
+    """
+    by_key = {recipe.key: recipe for recipe in recipes}
+    jobs = study.jobs.filter(key__in=by_key)
+    jobs.filter(state=Job.State.FAILED).delete()
+    known = set(jobs.values_list("key", flat=True))
+    added = Job.objects.bulk_create(
+        Job(study=study, key=key, kind=recipe.kind, inputs=recipe.inputs, label=recipe.label, for_build=False)
+        for key, recipe in by_key.items()
+        if key not in known
+    )
+    return [job.pk for job in added]

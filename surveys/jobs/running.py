@@ -1,21 +1,20 @@
-"""Runs one job. Any number of workers may be asked to; one claims it, and holds it while it shows signs of life."""
+"""Runs one job. Of the workers that are sent it, one claims it and keeps the lease while its heartbeat goes on."""
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from django.db import Error, connection
+from django.db import connection
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
+from django.dispatch import Signal
 
-from surveys.building.progress import advance
-from surveys.building.recipes import Progress, Recipe, obtain
-from surveys.building.workers import LEASE, attempt
 from surveys.errors import USER_ERRORS
-from surveys.models import Job, Study
+from surveys.jobs.recipes import Progress, Recipe, obtain
+from surveys.jobs.workers import LEASE, attempt
+from surveys.models import Job
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +23,11 @@ HEARTBEAT_SECONDS = 1
 BEATS_TO_NOTICE_CANCELLING = 10
 RESEND_AFTER = timedelta(seconds=15)
 UNFINISHED = (Job.State.WAITING, Job.State.RUNNING)
+
+job_ended = Signal()
+"""Sent with the `job` that is done or has failed. A receiver returns the ids of the jobs that it adds in turn."""
+recovering = Signal()
+"""Sent by each sweep, so that a receiver can add the jobs that a process died before adding."""
 
 _held: dict[int, QuerySet[Job]] = {}
 
@@ -47,17 +51,17 @@ def run_job(job_id: int, progress: Progress | None = None, abandon: Callable[[],
     try:
         with _heartbeat(mine, job.key, progress, abandon) as report:
             obtain(Recipe(job.kind, job.inputs), report)
-        # Even if the lease has run out meanwhile: the artifact is there.
+        # The artifact exists now, so the job is done even if this worker has lost its lease.
         Job.objects.filter(pk=job_id).update(state=Job.State.DONE, progress=1, error="", seen_at=Now())
     except Cancelled:
         return []
     except USER_ERRORS as error:
-        mine.update(state=Job.State.FAILED, error=_cause(str(error)))
+        mine.update(state=Job.State.FAILED, error=cause(error))
     except Exception as error:
         again = job.attempts < MAX_ATTEMPTS
         logger.log(logging.INFO if again else logging.ERROR, "Failed: %s", job.label, exc_info=True)
         state = Job.State.WAITING if again else Job.State.FAILED
-        mine.update(state=state, error=_cause(f"{type(error).__name__}: {error}"))
+        mine.update(state=state, error=cause(error))
         if again:
             return [job_id]
     except KeyboardInterrupt:
@@ -65,23 +69,7 @@ def run_job(job_id: int, progress: Progress | None = None, abandon: Callable[[],
         raise
     finally:
         del _held[job_id]
-    # Nothing waits for a single figure or score, and planning after each would take time quadratic in their number.
-    others = Job.objects.filter(study_id=job.study_id, for_build=True, state__in=UNFINISHED)
-    return [] if job.kind in ("figure", "deletion") and others.exists() else advance_or_fail(job.study_id)
-
-
-def advance_or_fail(study_id: int) -> list[int]:
-    """An error in planning ends the build with its cause, where it would otherwise stay "building" for ever."""
-    try:
-        return advance(study_id)
-    except Error:
-        raise  # The sweep tries again when the database is back.
-    except Exception as error:
-        logger.exception("Planning a build failed.")
-        Study.objects.filter(pk=study_id, build_state=Study.Build.BUILDING).update(
-            build_state=Study.Build.FAILED, build_error=_cause(f"{type(error).__name__}: {error}")
-        )
-        return []
+    return [each for _, ids in job_ended.send(Job, job=job) for each in ids]
 
 
 def release_held() -> None:
@@ -91,7 +79,7 @@ def release_held() -> None:
 
 
 def release_abandoned() -> None:
-    """Take jobs back from workers that have died. One that kills every worker, by its memory say, fails in the end."""
+    """Take jobs back from workers that have died. A job that keeps killing its worker fails in the end."""
     abandoned = Job.objects.filter(state=Job.State.RUNNING, seen_at__lt=Now() - LEASE)
     if abandoned.exists():
         abandoned.filter(attempts__gte=MAX_ATTEMPTS).update(
@@ -104,29 +92,14 @@ def release_abandoned() -> None:
 def recover() -> list[int]:
     """Mend whatever dead processes and lost messages have left, and return the ids of the jobs to send again."""
     release_abandoned()
-    busy = Job.objects.filter(for_build=True, state__in=UNFINISHED).values("study")
-    for study_id in Study.objects.filter(build_state=Study.Build.BUILDING).exclude(pk__in=busy).values_list("pk"):
-        advance_or_fail(*study_id)
+    recovering.send(Job)
     overdue = Job.objects.filter(Q(sent_at=None) | Q(sent_at__lt=Now() - RESEND_AFTER), state=Job.State.WAITING)
     return list(overdue.order_by("pk").values_list("pk", flat=True))
 
 
-def build_here(study: Study, watch: Callable[[Job | None], Progress | None] = lambda job: None) -> None:
-    """Run a started build to its end in this process, beside any workers. `watch` hears of each job, and of waits."""
-    advance_or_fail(study.pk)
-    while Study.objects.filter(pk=study.pk, build_state=Study.Build.BUILDING).exists():
-        if job := study.jobs.filter(for_build=True, state=Job.State.WAITING).order_by("pk").first():
-            run_job(job.pk, watch(job))
-        else:
-            watch(None)
-            time.sleep(HEARTBEAT_SECONDS)
-            release_abandoned()
-            advance_or_fail(study.pk)
-    study.refresh_from_db()
-
-
-def _cause(message: str) -> str:
-    return message.replace("\0", "")  # PostgreSQL's text cannot hold one.
+def cause(error: Exception) -> str:
+    message = str(error) if isinstance(error, USER_ERRORS) else f"{type(error).__name__}: {error}"
+    return message.replace("\0", "")  # PostgreSQL's text cannot hold this character.
 
 
 @contextmanager

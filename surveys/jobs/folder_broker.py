@@ -13,7 +13,7 @@ from typing import Any
 from kombu.transport import virtual
 from kombu.utils import json
 
-from studyserver.storage import DRAFT_SUFFIX
+from surveys.storage import DRAFT_SUFFIX
 
 
 class Channel(virtual.Channel):

@@ -11,9 +11,9 @@ from django.db import transaction
 from django.db.models.functions import Now
 from kombu.exceptions import OperationalError
 
-from studyserver.celery import app
-from surveys.building import jobs, progress, workers
-from surveys.models import Job, Study
+from surveys.jobs import running, workers
+from surveys.jobs.app import app
+from surveys.models import Job
 
 logger = logging.getLogger(__name__)
 
@@ -21,46 +21,36 @@ _stopping = threading.Event()
 
 
 @app.task
-def advance_build(study_id: int) -> None:
-    send_jobs(jobs.advance_or_fail(study_id))
-
-
-@app.task
 def run_job(job_id: int) -> None:
-    send_jobs(jobs.run_job(job_id, abandon=_stopping.set))
+    send_jobs(running.run_job(job_id, abandon=_stopping.set))
 
 
 @app.task
 def sweep() -> None:
-    """This waits in the same queue as the jobs, so by its turn an older job that has not started was lost."""
-    send_jobs(jobs.recover())
-
-
-def build_in_background(study: Study) -> None:
-    progress.start_build(study)
-    _send(advance_build, [study.pk])
+    """The sweep queues behind the jobs, so an older job that has not started by now has lost its message."""
+    send_jobs(running.recover())
 
 
 def send_jobs(job_ids: list[int]) -> None:
     Job.objects.filter(pk__in=job_ids).update(sent_at=Now())
-    _send(run_job, job_ids)
+    send(run_job, job_ids)
 
 
-def _send(task: Any, ids: Iterable[int]) -> None:
-    def send() -> None:
+def send(task: Any, ids: Iterable[int]) -> None:
+    def send_now() -> None:
         try:
             for each in ids:
                 task.apply_async([each], retry=False)
         except OperationalError as error:
             logger.warning("The broker cannot be reached, so the work waits for the next sweep: %s", error)
 
-    transaction.on_commit(send)
+    transaction.on_commit(send_now)
 
 
 def _live() -> None:
     workers.stay_present(until=_stopping)
     # Celery would wait for the job, which may be an hour's training. Another worker can take it at once.
-    workers.attempt(jobs.release_held)
+    workers.attempt(running.release_held)
     os._exit(0)
 
 

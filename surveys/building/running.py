@@ -1,0 +1,73 @@
+"""Keeps a build moving, in the workers or in this process: as its jobs end, the next ones are planned."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+from django.db import Error
+from django.dispatch import receiver
+
+from surveys.building.progress import advance, start_build
+from surveys.jobs import running, tasks
+from surveys.jobs.app import app
+from surveys.jobs.kinds import BULK
+from surveys.jobs.recipes import Progress
+from surveys.models import Job, Study
+
+logger = logging.getLogger(__name__)
+
+
+def build_in_background(study: Study) -> None:
+    start_build(study)
+    tasks.send(advance_build, [study.pk])
+
+
+def build_here(study: Study, on_job: Callable[[Job | None], Progress | None] = lambda job: None) -> None:
+    """Run a started build to its end in this process, beside any workers.
+
+    `on_job` is called before each job, and with None while this process waits for a worker.
+    """
+    advance_or_fail(study.pk)
+    while Study.objects.filter(pk=study.pk, build_state=Study.Build.BUILDING).exists():
+        if job := study.jobs.filter(for_build=True, state=Job.State.WAITING).order_by("pk").first():
+            running.run_job(job.pk, on_job(job))
+        else:
+            on_job(None)
+            time.sleep(running.HEARTBEAT_SECONDS)
+            running.release_abandoned()
+            advance_or_fail(study.pk)
+    study.refresh_from_db()
+
+
+@app.task
+def advance_build(study_id: int) -> None:
+    tasks.send_jobs(advance_or_fail(study_id))
+
+
+def advance_or_fail(study_id: int) -> list[int]:
+    """An error in planning ends the build with its cause, where it would otherwise stay "building" for ever."""
+    try:
+        return advance(study_id)
+    except Error:
+        raise  # The sweep tries again when the database is back.
+    except Exception as error:
+        logger.exception("Planning a build failed.")
+        Study.objects.filter(pk=study_id, build_state=Study.Build.BUILDING).update(
+            build_state=Study.Build.FAILED, build_error=running.cause(error)
+        )
+        return []
+
+
+@receiver(running.job_ended)
+def _plan_next(job: Job, **_: Any) -> list[int]:
+    # Nothing waits for a single bulk job, and planning after each would take time quadratic in their number.
+    others = Job.objects.filter(study_id=job.study_id, for_build=True, state__in=running.UNFINISHED)
+    return [] if job.kind in BULK and others.exists() else advance_or_fail(job.study_id)
+
+
+@receiver(running.recovering)
+def _resume_stalled_builds(**_: Any) -> None:
+    busy = Job.objects.filter(for_build=True, state__in=running.UNFINISHED).values("study")
+    for study_id in Study.objects.filter(build_state=Study.Build.BUILDING).exclude(pk__in=busy).values_list("pk"):
+        advance_or_fail(*study_id)
