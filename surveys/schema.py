@@ -1,15 +1,25 @@
 """What all parts of the study file have in common. The admin builds its forms from these types and descriptions."""
 
 import enum
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+
+from surveys.unquoted import as_declared
 
 
 class Part(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True, defer_build=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _type_unquoted_values(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        types = {field.alias or name: field.annotation for name, field in cls.model_fields.items()}
+        return {key: as_declared(value, types.get(key)) for key, value in data.items()}
 
     def holding(self, kind: "Holds") -> dict[str, str]:
         """The fields that hold this kind of text and are filled in."""

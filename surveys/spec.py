@@ -153,7 +153,13 @@ def parse_spec(data: Any) -> StudySpec:
     try:
         return StudySpec.model_validate(data)
     except ValidationError as error:
-        raise StudyError("\n".join(map(_describe, error.errors()))) from None
+        raise StudyError("\n".join(map(_describe, _real_problems(error)))) from None
+
+
+def _real_problems(error: ValidationError) -> list[Any]:
+    """Pydantic drops a faulty entry from its list and then finds the list too short. Only the entry is reported."""
+    parents = {problem["loc"][:depth] for problem in error.errors() for depth in range(len(problem["loc"]))}
+    return [problem for problem in error.errors() if problem["type"] != "too_short" or problem["loc"] not in parents]
 
 
 def problem_message(problem: Mapping[str, Any]) -> str:

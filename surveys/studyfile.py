@@ -10,7 +10,9 @@ from typing import Any
 
 from django.utils.text import get_valid_filename
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
+from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.scalarstring import walk_tree
 
@@ -20,21 +22,43 @@ from surveys.errors import StudyError
 from surveys.lifecycle import Upload
 from surveys.schema import Holds
 from surveys.spec import StudySpec, parse_spec
+from surveys.unquoted import Unquoted
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
 
 
+class _KeepsSpelling(SafeConstructor):
+    """YAML alone would turn the code 04718265 into 4718265, and fail on the title 2027-02-30."""
+
+    def construct_unquoted(self, node: ScalarNode) -> str:
+        text = self.construct_scalar(node)
+        try:
+            return Unquoted.of(text, SafeConstructor.yaml_constructors[node.tag](self, node))
+        except (ValueError, LookupError):
+            return text
+
+
+for _tag in ("int", "float", "bool", "null"):
+    _KeepsSpelling.add_constructor(f"tag:yaml.org,2002:{_tag}", _KeepsSpelling.construct_unquoted)
+for _tag in ("timestamp", "value", "merge"):
+    _KeepsSpelling.add_constructor(f"tag:yaml.org,2002:{_tag}", _KeepsSpelling.construct_scalar)
+
+
 def parse_study_file(content: bytes, name: str) -> StudySpec:
     try:
         _check_size(content)
-        data = YAML(typ="safe", pure=True).load(content)
+        yaml = YAML(typ="safe", pure=True)
+        yaml.Constructor = _KeepsSpelling
+        data = yaml.load(content)
         if not isinstance(data, dict):
             raise StudyError("this is not a study file, which has keys such as slug, title and blocks")
         return parse_spec(data)
     except ReaderError as error:
         raise StudyError(f"{name} is not plain text at byte {error.position}. Save it as UTF-8.") from None
+    except TypeError:
+        raise StudyError(f"{name}: a list or mapping stands where a key belongs. Put such text in quotes.") from None
     except (YAMLError, StudyError) as error:
         raise StudyError(f"{name}: {error}".replace('in "<byte string>", ', "at ")) from None
 

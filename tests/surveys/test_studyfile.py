@@ -32,12 +32,67 @@ def test_unquoted_labels_are_text():
     assert spec.datasets["sentences"].classes == {"0": "No", "1": "Yes"}
 
 
+SPELLINGS = [
+    "04718265",
+    "3E481926",
+    "3.10",
+    "0x1F",
+    "1_000",
+    "True",
+    "no",
+    "null",
+    "2027-02-30",
+    "2027-01-02",
+    "=",
+    "+1",
+]
+
+
+@pytest.mark.parametrize("typed", SPELLINGS)
+def test_unquoted_text_is_kept_as_typed_in_every_text_field_and_through_a_dump(typed):
+    content = f"""
+        slug: s
+        title: {typed}
+        datasets: {{d: {{path: d.csv, where: {{{typed}: {typed}}}, classes: {{{typed}: {typed}}}}}}}
+        blocks:
+          - ask: questionnaire
+            questions: [{{name: q, type: choice, text: {typed}, options: [other, {typed}]}}]
+    """
+    spec = parse_study_file(content.encode(), "mine.yaml")
+    question, dataset = spec.blocks[0].questions[0], spec.datasets["d"]
+    assert (spec.title, question.text, question.options[1]) == (typed, typed, typed)
+    assert dataset.where == dataset.classes == {typed: typed}
+    assert {type(text) for text in (spec.title, question.options[1], *dataset.where, *dataset.where.values())} == {str}
+    assert parse_study_file(write_study_file(spec).encode(), "dump") == spec
+
+
+def test_fields_that_take_numbers_truth_values_or_null_get_them():
+    content = b"""
+        {slug: 007, title: t, seed: 0x10, consent: , recruitment: {max_participants: null, exits: [{code: 04718265}]},
+         methods: {m: {python: a.b, options: {n: 3, y: 1e-3, on: true, word: "3", day: 2027-01-02}}}}
+    """
+    spec = parse_study_file(content, "mine.yaml")
+    assert (spec.slug, spec.seed, spec.consent, spec.recruitment.max_participants) == ("007", 16, "", None)
+    assert spec.recruitment.exits[0].code == "04718265"
+    assert repr(spec.methods["m"].options) == "{'n': 3, 'y': 0.001, 'on': True, 'word': '3', 'day': '2027-01-02'}"
+
+
+def test_one_bad_question_is_the_only_complaint():
+    content = b"{slug: s, title: t, blocks: [{ask: questionnaire, questions: [{name: q, type: text, txet: Why}]}]}"
+    with pytest.raises(StudyError, match="txet: there is no such key") as error:
+        parse_study_file(content, "mine.yaml")
+    assert "at least" not in str(error.value)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ("seed: 7", "sead: 7", "sead: there is no such key"),
         ("seed: 7", "seed: 7\nseed: 8", "duplicate key"),
         ("seed: 7", "seed: [7", "line 5"),
+        ("seed: 7", "seed: !!int seven", "seed: Input should be a valid integer"),
+        ("seed: 7", "seed: true", "seed: Input should be a valid integer"),
+        ("seed: 7", "seed: {[[1]]: 2}", "a list or mapping stands where a key belongs"),
         ("slug: demo\n", "", "slug: this key is required"),
         ("slug: demo", "slug: my study", "slug: use only letters, digits"),
         ("train: lstm", "train: gru", "models.lstm.train: there is no architecture 'gru'"),
