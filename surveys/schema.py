@@ -7,8 +7,11 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
 
 from surveys.unquoted import as_declared
 
+CONTROL_METHOD = "none"
+"""The method, or the level of the factor `explanation`, that shows no explanation."""
 
-class Part(BaseModel):
+
+class SpecModel(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True, defer_build=True
     )

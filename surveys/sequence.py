@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from surveys.design import seeded
-from surveys.questions.base import Page, PageKind
-from surveys.questions.items import Item
+from surveys.items.item import Item
 from surveys.spec import StudySpec
+from surveys.trials.base import Page, PageKind
 
 
 def sequence_for(spec: StudySpec, items: Sequence[Sequence[Item]], slot: int) -> list[tuple[int | None, Page]]:

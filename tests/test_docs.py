@@ -12,12 +12,13 @@ from ruamel.yaml import YAML
 
 from explain.evaluation import EVALUATIONS
 from explain.methods import NAMES
-from surveys.fieldwork.spec import Exclusions, Exit, Recruitment
-from surveys.questions import QUESTION_TYPES
-from surveys.questions.asking import Question
-from surveys.sources import DatasetSpec, MethodSpec, ModelSpec
-from surveys.spec import AnalysisSpec, StudySpec
+from surveys.spec import StudySpec
+from surveys.spec.analysis import AnalysisSpec
+from surveys.spec.recruitment import Exclusions, Exit, Recruitment
+from surveys.spec.sources import DatasetSpec, MethodSpec, ModelSpec
 from surveys.studyfile import read_study_file
+from surveys.trials import QUESTION_TYPES
+from surveys.trials.question import Question
 from tests.services.installation import Installation, write_study
 from tests.services.people import answering
 from tests.services.stack import Stack

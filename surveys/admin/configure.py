@@ -19,9 +19,9 @@ from surveys.building.plan import Plan
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.jobs.workers import live_workers
 from surveys.models import Study
-from surveys.questions import QUESTION_TYPES
-from surveys.schema import Holds, Part
+from surveys.schema import Holds, SpecModel
 from surveys.spec import StudySpec
+from surveys.trials import QUESTION_TYPES
 
 ALWAYS_SHOWN = ("items", "design")
 
@@ -53,7 +53,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     with suppress(*USER_ERRORS):
         accuracies = {name: each.summary["accuracy"] for name, each in Plan(study).built["predictions"].items()}
 
-    def line(section: str, key: str, title: str, part: Part) -> Line:
+    def line(section: str, key: str, title: str, part: SpecModel) -> Line:
         absent = ", ".join(path for path in part.holding(Holds.FILE).values() if path in missing)
         accuracy = accuracies.get(key) if section == "models" else None
         return Line(key, title, list(_settings(part)), Spot(section, key).version(data), absent, accuracy)
@@ -129,7 +129,7 @@ def move_block_up(request: HttpRequest, study: Study, number: int) -> HttpRespon
     return redirect(study_url(study, "configure") + "#blocks")
 
 
-def _settings(part: Part, names: list[str] | None = None) -> Iterator[tuple[str, str]]:
+def _settings(part: SpecModel, names: list[str] | None = None) -> Iterator[tuple[str, str]]:
     """Whatever differs from the defaults, in words."""
     kind, data = type(part), part.model_dump(mode="json")
     constants = constants_of(kind)

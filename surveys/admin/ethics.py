@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from surveys.admin.pages import confirm, render_page, reporting, study_page, study_url
-from surveys.fieldwork.erasure import delete_participant
-from surveys.fieldwork.exclusions import MAX_REASON, exclude, reinstate, standing_of
-from surveys.fieldwork.printing import printable_copy
 from surveys.models import Study
+from surveys.participant.printing import printable_copy
+from surveys.recruitment.erasure import delete_participant
+from surveys.recruitment.exclusions import MAX_REASON, exclude, reinstate, standing_of
 
 PRINT_POLICY = {"default-src": [NONE], "style-src": [UNSAFE_INLINE], "img-src": ["data:"], "form-action": [NONE]}
 

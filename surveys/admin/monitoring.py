@@ -14,7 +14,7 @@ from django.utils import timezone
 from surveys.admin.pages import render_page, study_page
 from surveys.admin.records import in_words
 from surveys.models import Participant, Study, Trial
-from surveys.questions.base import Answered, PageKind
+from surveys.trials.base import Answered, PageKind
 
 PARTICIPANTS_PER_PAGE = 50
 OUTCOMES = {

@@ -12,8 +12,8 @@ from django.shortcuts import redirect
 
 from surveys.admin.pages import confirm, render_page, reporting, study_page, study_url
 from surveys.errors import USER_ERRORS
-from surveys.fieldwork.erasure import purge_ids
 from surveys.models import Study
+from surveys.recruitment.erasure import purge_ids
 
 MAX_EXPORT_MB = 100
 ACCOUNTS_PER_PAGE = 100
@@ -26,7 +26,7 @@ class ExportForm(forms.Form):
     )
 
     def clean_export(self) -> Any:
-        from surveys.fieldwork.prolific import read_submissions
+        from surveys.recruitment.prolific import read_submissions
 
         upload = self.cleaned_data["export"]
         if upload.size > MAX_EXPORT_MB << 20:
@@ -39,7 +39,7 @@ class ExportForm(forms.Form):
 
 @study_page("payment/", "payment", tab="Payment", order=47)
 def payment(request: HttpRequest, study: Study) -> HttpResponse:
-    from surveys.fieldwork.payment import accounts_of, payment_lists, reconcile
+    from surveys.recruitment.payment import accounts_of, payment_lists, reconcile
 
     accounts, search = accounts_of(study), request.GET.get("q", "").strip()
     listed = [each for each in accounts if search.lower() in f"{each.recruitment_id} {each.participant}".lower()]
@@ -66,7 +66,7 @@ def payment(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page("payment/ids.csv", "recruitment_ids")
 def recruitment_ids(request: HttpRequest, study: Study) -> HttpResponse:
-    from surveys.fieldwork.payment import accounts_of, ids_table
+    from surveys.recruitment.payment import accounts_of, ids_table
 
     headers = {"Content-Disposition": f'attachment; filename="{study.slug}-ids.csv"'}
     return HttpResponse(ids_table(accounts_of(study)), "text/csv; charset=utf-8", headers=headers)

@@ -20,8 +20,8 @@ from surveys.building.running import build_in_background
 from surveys.errors import StudyError
 from surveys.models import Study
 from surveys.participant.entry import preview_link
-from surveys.questions import Item
 from surveys.sequence import expected_minutes, sequence_for
+from surveys.trials import Item
 
 STIMULI_PER_PAGE = 120
 GIVEAWAY_FROM = 0.75

@@ -7,9 +7,9 @@ from surveys.building.loading import load_dataset, load_predictions
 from surveys.design import seeded
 from surveys.errors import StudyError
 from surveys.models import Artifact
-from surveys.questions import Item, Pool
-from surveys.sources import DatasetSpec
 from surveys.spec import StudySpec
+from surveys.spec.sources import DatasetSpec
+from surveys.trials import Item, Pool
 
 
 def choose_items(

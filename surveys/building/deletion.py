@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from surveys.design import seeded
 from surveys.jobs.recipes import Recipe
 from surveys.models import Artifact
-from surveys.questions import Item, View
-from surveys.sources import CONTROL_METHOD
+from surveys.schema import CONTROL_METHOD
 from surveys.spec import StudySpec
+from surveys.trials import Item, View
 
 MOST_FIGURES = 100
 """For each block, model and method."""

@@ -17,7 +17,7 @@ from surveys.errors import StudyError
 from surveys.jobs.recipes import Recipe, request_jobs
 from surveys.lifecycle import locked
 from surveys.models import Artifact, Exploration, Job, RegisteredCode, Study
-from surveys.sources import MethodSpec
+from surveys.spec.sources import MethodSpec
 
 KEPT = 20
 """Explorations for each researcher and study."""

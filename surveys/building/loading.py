@@ -11,7 +11,7 @@ from explain.explanation import Explanation
 from surveys import files
 from surveys.building import code
 from surveys.models import Artifact
-from surveys.questions import Predictions
+from surveys.trials import Predictions
 
 if TYPE_CHECKING:
     import torch

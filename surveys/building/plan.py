@@ -14,9 +14,9 @@ from surveys.errors import StudyError
 from surveys.jobs.recipes import Recipe
 from surveys.lifecycle import Upload, uploads_of
 from surveys.models import Artifact, Job, RegisteredCode, Study
-from surveys.questions import Item, View
 from surveys.schema import Holds
-from surveys.sources import MethodSpec
+from surveys.spec.sources import MethodSpec
+from surveys.trials import Item, View
 
 # Raise one when its maker gives another result for the same inputs.
 VERSIONS = {"dataset": 1, "model": 1, "figure": 1}

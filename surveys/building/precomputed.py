@@ -16,7 +16,7 @@ from surveys.building.plan import Plan
 from surveys.building.uploaded import outputs_to_score
 from surveys.errors import StudyError
 from surveys.models import Artifact, Study
-from surveys.questions import View
+from surveys.trials import View
 
 INSTRUCTIONS = Path(__file__).with_name("precomputed.txt")
 

@@ -9,9 +9,9 @@ from statistics import fmean
 from surveys.building.loading import load_dataset
 from surveys.design import Cell, seeded
 from surveys.models import Study
-from surveys.questions import ExplanationBlock, Item, View
-from surveys.sources import CONTROL_METHOD
+from surveys.schema import CONTROL_METHOD
 from surveys.spec import StudySpec
+from surveys.trials import ExplanationBlock, Item, View
 
 BLANK_BELOW = 0.0005
 """Mean colour strength. One fully coloured pixel in a digit's five maps is about half of this."""

@@ -8,7 +8,7 @@ from django.utils import timezone
 from surveys.models.studies import Study
 
 if TYPE_CHECKING:
-    from surveys.questions import Page
+    from surveys.trials import Page
 
 
 class Participant(models.Model):
@@ -46,7 +46,7 @@ class Participant(models.Model):
     """Why the participant is left out of the results; empty when they count."""
     failed_checks = models.PositiveSmallIntegerField("failed attention checks", default=0)
     flags = models.JSONField(default=list, blank=True)
-    """Keys of surveys.fieldwork.flags.FLAGS, raised when the run ends."""
+    """Keys of surveys.recruitment.flags.FLAGS, raised when the run ends."""
     withdrew_from = models.CharField(max_length=20, choices=State, blank=True)
     """The state before withdrawal, on which payment depends."""
     started_at = models.DateTimeField("started", default=timezone.now)
@@ -117,7 +117,7 @@ class Trial(models.Model):
 
     @property
     def page(self) -> "Page":
-        from surveys.questions.base import Page, PageKind
+        from surveys.trials.base import Page, PageKind
 
         return Page(PageKind(self.kind), tuple(self.stimuli), self.item, self.method, self.facts)
 

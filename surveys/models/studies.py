@@ -13,8 +13,8 @@ from django.urls import reverse
 from surveys.models.library import Artifact
 
 if TYPE_CHECKING:
-    from surveys.questions import Item
     from surveys.spec import StudySpec
+    from surveys.trials import Item
 
 
 class Researcher(AbstractUser):
@@ -105,8 +105,8 @@ class _Parsed:
 @lru_cache(maxsize=64)
 def _parse(spec_json: str, items_json: str) -> _Parsed:
     # Imported here so that commands that read no study start without pydantic.
-    from surveys.questions import Item
     from surveys.spec import parse_spec
+    from surveys.trials import Item
 
     items = [[Item(**item) for item in block] for block in json.loads(items_json)]
     return _Parsed(parse_spec(json.loads(spec_json)), items)

@@ -5,11 +5,11 @@ from typing import Any
 
 from django.utils import timezone
 
-from surveys.fieldwork.flags import flags_of, rule_reason
 from surveys.models import Answer, Participant, Trial
 from surveys.participant.enrolment import reseat
 from surveys.participant.queries import move_on
-from surveys.questions import Step
+from surveys.recruitment.flags import flags_of, rule_reason
+from surveys.trials import Step
 
 
 def complete_page(participant: Participant, trial: Trial, answer: Answer | None) -> bool:

@@ -9,15 +9,15 @@ from django.utils import timezone, translation
 from django.views.decorators.http import require_safe
 
 from surveys import files
-from surveys.fieldwork.erasure import withdraw
 from surveys.models import Answer, Participant, RecruitmentId, Trial
 from surveys.participant.answering import complete_page
 from surveys.participant.endings import end_screen
 from surveys.participant.queries import picture_names, read_run
 from surveys.participant.rendering import is_oversized, participant_view, refuse, see_other, show
 from surveys.participant.screens import memory_key, panels_of, screen
-from surveys.questions import ExplanationBlock
-from surveys.questions.base import PageKind
+from surveys.recruitment.erasure import withdraw
+from surveys.trials import ExplanationBlock
+from surveys.trials.base import PageKind
 
 LONGEST_SECONDS = 1e7
 JUST_FINISHED_SECONDS = 15

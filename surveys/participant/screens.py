@@ -9,9 +9,9 @@ from django.utils.crypto import salted_hmac
 
 from surveys.models import Stimulus, Study
 from surveys.participant.queries import stimuli_of
-from surveys.questions import ExplanationBlock, Page
-from surveys.questions.base import PageKind, Value
 from surveys.sequence import expected_minutes
+from surveys.trials import ExplanationBlock, Page
+from surveys.trials.base import PageKind, Value
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from analysis.wording import counted
-from surveys.fieldwork.flags import FLAGS
 from surveys.models import Participant, Study
-from surveys.questions import ExplanationBlock
+from surveys.recruitment.flags import FLAGS
 from surveys.results.roster import COUNTED, Entry
+from surveys.trials import ExplanationBlock
 
 EXTENSION = (
     "On the transformer, contextual decomposition was an extension of the published method, with attention weights "

@@ -7,11 +7,11 @@ from typing import Any
 
 from analysis.output.table import csv_file
 from surveys.models import Participant, Study
-from surveys.questions.asking import Question
 from surveys.results.description import describe_study
 from surveys.results.questionnaires import questions_of, replies_of
 from surveys.results.responses import tidy_table
 from surveys.results.roster import Entry
+from surveys.trials.question import Question
 
 RESPONSES = {
     "participant": "A code in order of arrival",

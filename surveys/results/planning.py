@@ -11,10 +11,10 @@ from analysis.planning.power import ITEMS
 from analysis.responses import RANK_TASKS
 from surveys.errors import StudyError
 from surveys.models import Participant, Study
-from surveys.questions import ExplanationBlock
-from surveys.questions.balanced import BalancedBlock
 from surveys.results.roster import roster
 from surveys.results.sources import study_responses, why_no_results
+from surveys.trials import ExplanationBlock
+from surveys.trials.protocols.balanced import BalancedBlock
 
 USUAL_EFFECT = {"accuracy": 0.1, "change": 0.1, "rank": 0.5, "number": 0.5}
 ABOVE_CHANCE = 0.1

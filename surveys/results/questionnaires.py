@@ -11,10 +11,10 @@ from analysis.stats.estimates import one_sample
 from analysis.stats.reliability import cronbach_alpha
 from analysis.wording import Scale, counted
 from surveys.models import Participant, Study
-from surveys.questions.asking import Question
-from surveys.questions.questionnaire import Questionnaire
 from surveys.results.responses import answers_by_block
 from surveys.results.roster import Entry
+from surveys.trials.question import Question
+from surveys.trials.questionnaire import Questionnaire
 
 Replies = Mapping[str, Mapping[str, Any]]
 """By the participant's code, then the question's name. A skipped question is absent."""

@@ -11,8 +11,8 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from surveys.models import Answer, Participant, Study
-from surveys.questions.base import Answered, Page, PageKind
 from surveys.results.roster import Entry
+from surveys.trials.base import Answered, Page, PageKind
 
 REMEMBERED = 20_000
 ROW_COLUMNS = ("participant", "dataset", "task", "item", "method", "value", "chance", "side", "position", "seconds")

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from surveys.fieldwork.flags import FLAGS
 from surveys.models import Participant, Study
+from surveys.recruitment.flags import FLAGS
 
 UNDER_WAY = "under way"
 DROPPED_OUT = "dropped out"

@@ -11,7 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from surveys.models import Study
-from surveys.questions import QUESTION_TYPES
+from surveys.trials import QUESTION_TYPES
 from tests.browser.accessibility import assert_accessible
 from tests.browser.taking import take_survey
 from tests.exploring import url, work

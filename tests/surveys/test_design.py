@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from surveys import design
-from surveys.questions import Item
 from surveys.sequence import sequence_for
 from surveys.spec import parse_spec
+from surveys.trials import Item
 from tests.studies import PAPER_METHODS, TEXT_MODELS, study_data
 
 

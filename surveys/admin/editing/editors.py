@@ -17,10 +17,10 @@ from surveys.admin.editing.uploads import path_of
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.lifecycle import uploads_of
 from surveys.models import Study
-from surveys.questions import QUESTION_TYPES, Block
-from surveys.schema import Part
-from surveys.sources import DatasetSpec, MethodSpec, ModelSpec
+from surveys.schema import SpecModel
 from surveys.spec import StudySpec
+from surveys.spec.sources import DatasetSpec, MethodSpec, ModelSpec
+from surveys.trials import QUESTION_TYPES, Block
 
 PAPER_METHODS = ("acd", "cd", "ig", "occlusion")
 
@@ -64,7 +64,7 @@ class Editor:
             return self.form_of(StudySpec, names=GENERAL)
         return self.form_of(shapes_of(StudySpec)[self.spot.section].parts[0])
 
-    def form_of(self, part: type[Part], initial: Data | None = None, **layout: Any) -> PartForm:
+    def form_of(self, part: type[SpecModel], initial: Data | None = None, **layout: Any) -> PartForm:
         return PartForm(part, self.value | (initial or {}), self.offer, self.posted, **layout)
 
     def save(self) -> bool:
@@ -162,7 +162,7 @@ class OriginEditor(Editor):
         asked = [self.request.GET.get("origin"), *(name for name in self.origins if self.value.get(name))]
         return next((name for name in asked if name in self.origins), next(iter(self.origins)))
 
-    def origin_form(self, part: type[Part], initial: Data) -> PartForm:
+    def origin_form(self, part: type[SpecModel], initial: Data) -> PartForm:
         origin = self.origins[self.origin]
         listed = {name for each in self.origins.values() for name in each.fields}
         names = [*origin.fields, *(name for name in part.model_fields if name not in listed)]

@@ -17,8 +17,8 @@ from surveys.admin.editing.shapes import Shape
 from surveys.admin.editing.uploads import UploadField
 from surveys.models import RegisteredCode
 from surveys.schema import Holds, Name
-from surveys.sources import BUILT_IN_METHODS
 from surveys.spec import StudySpec
+from surveys.spec.sources import BUILT_IN_METHODS
 
 Options = Sequence[tuple[Any, str]]
 BLANK = [("", "–")]

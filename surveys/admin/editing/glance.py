@@ -16,7 +16,7 @@ from explain.data.image_folders import is_image_file
 from explain.data.sheets import header_key, is_workbook, sheets_of
 from explain.data.tables import column_names
 from explain.data.words import split_words
-from surveys.sources import DatasetSpec
+from surveys.spec.sources import DatasetSpec
 
 SAMPLE_ROWS = 500
 MOST_LABELS = 50

@@ -12,10 +12,10 @@ from django.utils.text import camel_case_to_spaces, capfirst
 
 from surveys.admin.editing.fields import Offer, field_for, hint
 from surveys.admin.editing.shapes import Shape, constants_of, default_of, label_of, shapes_of
-from surveys.questions.asking import SETTINGS_BY_TYPE, Question
-from surveys.schema import Part
+from surveys.schema import SpecModel
+from surveys.trials.question import SETTINGS_BY_TYPE, Question
 
-DEPENDENT_FIELDS: dict[type[Part], tuple[str, dict[str, set[str]]]] = {Question: ("type", SETTINGS_BY_TYPE)}
+DEPENDENT_FIELDS: dict[type[SpecModel], tuple[str, dict[str, set[str]]]] = {Question: ("type", SETTINGS_BY_TYPE)}
 """For each value of one field, the others that apply. The script hides the rest."""
 
 
@@ -26,7 +26,7 @@ class PartForm(forms.Form):
 
     def __init__(
         self,
-        part: type[Part],
+        part: type[SpecModel],
         value: dict[str, Any],
         offer: Offer,
         posted: HttpRequest | None,
@@ -188,5 +188,5 @@ class Rows:
         return next((kind for kind, fit in enumerate(fits) if fit), 0)
 
 
-def kind_name(part: type[Part]) -> str:
+def kind_name(part: type[SpecModel]) -> str:
     return camel_case_to_spaces(part.__name__)

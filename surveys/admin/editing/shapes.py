@@ -8,7 +8,7 @@ from django.utils.text import capfirst
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from surveys.schema import Holds, Part
+from surveys.schema import Holds, SpecModel
 
 LABELS = {
     "slug": "Name in the link",
@@ -45,9 +45,11 @@ class Shape:
         return shape_of(get_args(self.types[0])[0]) if is_list else None
 
     @property
-    def parts(self) -> tuple[type[Part], ...]:
+    def parts(self) -> tuple[type[SpecModel], ...]:
         """The kinds of part that the field, or each entry of it, may be."""
-        return tuple(each for each in (self.element or self).types if isinstance(each, type) and issubclass(each, Part))
+        return tuple(
+            each for each in (self.element or self).types if isinstance(each, type) and issubclass(each, SpecModel)
+        )
 
     def limit(self, name: str) -> Any:
         return next((getattr(mark, name) for mark in self.marks if getattr(mark, name, None) is not None), None)
@@ -64,11 +66,11 @@ def shape_of(annotation: Any, marks: tuple[Any, ...] = ()) -> Shape:
     return Shape((annotation,), False, marks)
 
 
-def shapes_of(part: type[Part]) -> dict[str, Shape]:
+def shapes_of(part: type[SpecModel]) -> dict[str, Shape]:
     return {name: shape_of(field.annotation, tuple(field.metadata)) for name, field in part.model_fields.items()}
 
 
-def constants_of(part: type[Part]) -> dict[str, Any]:
+def constants_of(part: type[SpecModel]) -> dict[str, Any]:
     """The fields that can have one value only, such as a block's `ask`."""
     shapes = shapes_of(part).items()
     return {name: shape.literals[0] for name, shape in shapes if len(shape.literals) == 1 and not shape.optional}
@@ -78,5 +80,5 @@ def default_of(field: FieldInfo) -> Any:
     return None if field.is_required() else to_jsonable_python(field.get_default(call_default_factory=True))
 
 
-def label_of(part: type[Part], name: str) -> str:
+def label_of(part: type[SpecModel], name: str) -> str:
     return part.model_fields[name].title or LABELS.get(name) or capfirst(name.replace("_", " "))

@@ -14,9 +14,9 @@ class Command(StudyCommand):
         parser.add_argument("--yes", action="store_true", help="really delete; without it, only say who is meant")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.fieldwork.erasure import delete_participant
-        from surveys.fieldwork.lookup import find_participant
         from surveys.lifecycle import find_study
+        from surveys.recruitment.erasure import delete_participant
+        from surveys.recruitment.lookup import find_participant
 
         prepare_database()
         participant = find_participant(find_study(options["slug"]), options["participant"])

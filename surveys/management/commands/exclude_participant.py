@@ -15,9 +15,9 @@ class Command(StudyCommand):
         action.add_argument("--undo", action="store_true", help="count them again")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.fieldwork.exclusions import exclude, reinstate
-        from surveys.fieldwork.lookup import find_participant
         from surveys.lifecycle import find_study
+        from surveys.recruitment.exclusions import exclude, reinstate
+        from surveys.recruitment.lookup import find_participant
 
         prepare_database()
         participant = find_participant(find_study(options["slug"]), options["participant"])

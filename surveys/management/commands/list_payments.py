@@ -17,9 +17,9 @@ class Command(StudyCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         from analysis.output import save_files
-        from surveys.fieldwork.payment import accounts_of, ids_table, payment_lists, reconcile
-        from surveys.fieldwork.prolific import read_submissions
         from surveys.lifecycle import find_study
+        from surveys.recruitment.payment import accounts_of, ids_table, payment_lists, reconcile
+        from surveys.recruitment.prolific import read_submissions
 
         prepare_database()
         study = find_study(options["slug"])

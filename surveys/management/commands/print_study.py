@@ -13,8 +13,8 @@ class Command(StudyCommand):
         parser.add_argument("--out", type=Path, metavar="FILE", required=True)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.fieldwork.printing import printable_copy
         from surveys.lifecycle import find_study
+        from surveys.participant.printing import printable_copy
 
         prepare_database()
         options["out"].write_text(printable_copy(find_study(options["slug"])), encoding="utf-8")

@@ -13,8 +13,8 @@ class Command(StudyCommand):
         parser.add_argument("--yes", action="store_true", help="really delete; without it, only count the ids")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.fieldwork.erasure import purge_ids
         from surveys.lifecycle import find_study
+        from surveys.recruitment.erasure import purge_ids
 
         prepare_database()
         study = find_study(options["slug"])

@@ -7,11 +7,11 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from surveys.fieldwork.exclusions import exclude, reinstate
 from surveys.models import Answer, Participant, Trial
 from surveys.participant.answering import complete_page
 from surveys.participant.entry import preview_link
 from surveys.participant.simulation import simulate_participant
+from surveys.recruitment.exclusions import exclude, reinstate
 from tests.fieldwork import (
     CHOICES,
     PROLIFIC,

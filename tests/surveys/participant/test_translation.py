@@ -44,7 +44,7 @@ def bracketed(tmp_path, settings, monkeypatch):
 
 
 def test_with_a_catalogue_only_the_researchers_own_words_are_left(make_study, bracketed):
-    from surveys.fieldwork.printing import printable_copy
+    from surveys.participant.printing import printable_copy
 
     blocks = [SCREENING, COMPREHENSION, CHOICES | {"practice": 1}, ATTENTION, PAPER_BLOCKS[3], ATTENTION, EVERY_TYPE]
     study = make_study(blocks, language="de", recruitment=PROLIFIC)

@@ -3,9 +3,9 @@ import csv
 import numpy as np
 import pytest
 
-from surveys.questions.asking import Question
 from surveys.results.questionnaires import questionnaire_section
 from surveys.results.roster import Entry
+from surveys.trials.question import Question
 from tests.visitor import Visitor
 
 QUESTIONS = [

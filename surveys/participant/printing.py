@@ -1,0 +1,101 @@
+"""Every screen of a study in one file, for an ethics board to read or print."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+from django.utils import translation
+
+from explain import render
+from surveys import files
+from surveys.design import seeded
+from surveys.errors import StudyError
+from surveys.models import Participant, Stimulus, Study
+from surveys.participant.endings import end_screen, turned_away
+from surveys.participant.screens import consent_screen, panels_of, screen
+from surveys.sequence import sequence_for
+from surveys.trials.base import PageKind
+from surveys.trials.checks import AttentionCheck, ComprehensionCheck
+from surveys.trials.questionnaire import Questionnaire
+
+Screen = tuple[str, dict[str, Any]]
+State = Participant.State
+REFUSALS = {
+    "declined": "After declining",
+    "full": "When the study is full",
+    "paused": "When the study is paused",
+    "closed": "When the study is closed",
+    "crowded": "When one network has started too many runs",
+}
+
+
+def printable_copy(study: Study) -> str:
+    if study.build_state != Study.Build.READY:
+        raise StudyError(f"The study {study.slug!r} has no screens before its stimuli are built.")
+    spec, sheets = study.spec, []
+    with translation.override(spec.language):
+        for caption, (template, context) in [*_run(study), *_endings(study)]:
+            context = {"title": spec.title, "sheet": True} | context
+            if context.get("code"):  # The copy is passed around, and a code is worth money.
+                context["code"] = "XXXXXXXX"
+            if context.get("exit_url"):
+                context["exit_url"] = "#"
+            sheets.append((caption, render_to_string(template, context)))
+        direction = "rtl" if translation.get_language_bidi() else "ltr"
+    styles = [Path(str(finders.find(f"surveys/{name}.css"))).read_text("utf-8") for name in ("participant", "printed")]
+    context = {"study": study, "sheets": sheets, "styles": "\n".join([render.STYLESHEET, *styles]), "dir": direction}
+    return render_to_string("surveys/participant/printed.html", context)
+
+
+def _run(study: Study) -> Iterator[tuple[str, Screen]]:
+    """The first participant's pages, and then each block again for every further condition that it has."""
+    spec, shown = study.spec, set()
+    yield "Consent", consent_screen(study)
+    for slot in range(max((len(block.methods) for block in spec.explanation_blocks.values()), default=1)):
+        conditions = {None: ""} | {place: block.condition(spec.seed, slot) for place, block in enumerate(spec.blocks)}
+        pages = sequence_for(spec, study.items, slot)
+        for position, (place, page) in enumerate(pages):
+            if (place, conditions[place]) in shown:
+                continue
+            practised = None
+            if place is not None and page.kind == PageKind.FEEDBACK:
+                block, practice = spec.blocks[place], pages[position - 1][1]
+                form = block.form(practice, block.simulate(practice, {}, seeded(position)))
+                practised = form.cleaned_data if form.is_valid() else None
+            template, context = screen(study, place, page, panels_of(study, page.stimuli, _inline), None, practised)
+            context |= {"position": position, "length": len(pages), "withdraw_url": "#"}
+            context["own_link"] = f"{settings.PUBLIC_URL}/p/…/"
+            caption = "Welcome" if place is None else f"Block {place + 1}: {spec.blocks[place].label}"
+            yield f"{caption} (condition: {conditions[place]})" if conditions[place] else caption, (template, context)
+        shown |= set(conditions.items())
+
+
+def _endings(study: Study) -> Iterator[tuple[str, Screen]]:
+    spec, recruited = study.spec, bool(study.spec.recruitment.parameter)
+    questions = [each for block in spec.blocks if isinstance(block, Questionnaire) for each in block.questions]
+    reachable = {
+        State.COMPLETED: True,
+        State.SCREENED_OUT: any(question.screens for question in questions),
+        State.FAILED_COMPREHENSION: any(isinstance(block, ComprehensionCheck) for block in spec.blocks),
+        State.FAILED_ATTENTION: (
+            0 < spec.exclusions.stop_after_failures <= sum(isinstance(block, AttentionCheck) for block in spec.blocks)
+        ),
+    }
+    for state in filter(reachable.get, reachable):
+        template, context = end_screen(study, state, state, "")
+        yield f"Ending: {str(state.label).lower()}", (template, context | {"withdraw_url": "#"})
+    yield "Withdrawing", ("surveys/participant/withdraw.html", {"state": State.ACTIVE, "recruited": recruited})
+    yield "After withdrawing", end_screen(study, State.WITHDRAWN, State.ACTIVE, "")
+    refusals = REFUSALS | ({"no_id": "When the link has no id"} if recruited else {})
+    if recruited and not spec.recruitment.id_reopens_run:
+        refusals["started"] = "When the id has been used"
+    for reason, caption in refusals.items():
+        yield caption, turned_away(study, reason, "")
+
+
+def _inline(place: int, stimulus: Stimulus) -> str:
+    return f"data:image/png;base64,{b64encode(files.read(str(stimulus.picture))).decode()}"

@@ -1,0 +1,5 @@
+"""The study file's schema. Nothing here touches the database."""
+
+from surveys.spec.study import StudySpec, parse_spec, problem_message
+
+__all__ = ["StudySpec", "parse_spec", "problem_message"]

@@ -1,0 +1,127 @@
+"""The parts of a study file that say where stimuli come from: datasets, models and methods."""
+
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from explain.methods import NAMES as BUILT_IN_METHODS
+from explain.models.catalog import ARCHITECTURES
+from surveys.schema import DatasetName, DottedPath, FilePath, Line, ModelName, SpecModel
+
+
+class DatasetSpec(SpecModel):
+    path: FilePath = Field(min_length=1)
+    """A table, a treebank, MNIST's files, or images in class folders (or a ZIP of them)."""
+    package: Line = ""
+    """The installed Python package that the path lies in, for data that ships in a wheel."""
+    text: Line = ""
+    """The column that holds the texts."""
+    label: Line = ""
+    """The column that holds the labels."""
+    where: dict[str, str] = {}
+    """Keep only the rows that have these values in these columns."""
+    classes: dict[str, str] = {}
+    """The name to show for each label. Labels with one name are merged; labels left out are skipped."""
+    pixels: tuple[int, int] | None = None
+    """Height and width, for a table with one grey image a row and the label last."""
+    pattern: Line = ""
+    """Where the label stands in the images' file names, such as photo_*_{label}.jpg."""
+    phrases: bool = False
+    """Train on every labelled phrase of a treebank as well as on its sentences."""
+    held_out: float = Field(0.2, gt=0, le=1)
+    """The share kept from training, to measure accuracy and to draw stimuli from, unless the source has a test set."""
+    min_words: int = Field(5, ge=1)
+    """The shortest text that participants are shown."""
+    max_words: int = Field(20, ge=1)
+    """The longest text that participants are shown."""
+    avoid: tuple[Line, ...] = ()
+    """Examples never to show, by the names that the review gallery gives them."""
+
+    @model_validator(mode="after")
+    def _lengths_are_ordered(self) -> Self:
+        if self.min_words > self.max_words:
+            raise ValueError(f"min_words ({self.min_words}) is above max_words ({self.max_words})")
+        return self
+
+
+class ModelSpec(SpecModel):
+    dataset: DatasetName = ""
+    """The dataset that the model classifies. A weakened copy takes its original's."""
+    train: Line = ""
+    """The built-in architecture to train on the dataset."""
+    epochs: int | None = Field(None, ge=1, le=1000)
+    """Passes over the training examples, if the architecture's default does not suit."""
+    hub: Line = ""
+    """The name of a model on Hugging Face."""
+    weights: FilePath = ""
+    """A safetensors file with weights for a known architecture."""
+    architecture: Line = ""
+    """The architecture that the weights are for."""
+    vocabulary: FilePath = ""
+    """For a text model's weights: a file with the word of each token id on its own line."""
+    classes: tuple[Line, ...] = ()
+    """The names of the model's outputs in order, where weights or a hub model do not give the right ones."""
+    factory: DottedPath = ""
+    """A Python function on the server that returns the model."""
+    weaken: ModelName = ""
+    """The model to copy and weaken."""
+    permute: float | None = Field(None, gt=0, le=1)
+    """The share of each weight tensor to permute."""
+    accuracy_drop: float | None = Field(None, gt=0, lt=1)
+    """How much held-out accuracy to lose, such as 0.06 for six points; the share is then searched for."""
+    seed: int | None = Field(None, ge=0, lt=2**32)
+    """Seeds the training or the permutation. The study's seed by default."""
+
+    @field_validator("train", "architecture")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name and name not in ARCHITECTURES:
+            raise ValueError(f"there is no architecture '{name}'; choose from {', '.join(ARCHITECTURES)}")
+        return name
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if sum(map(bool, (self.train, self.hub, self.weights, self.factory, self.weaken))) != 1:
+            raise ValueError("give exactly one of train, hub, weights, factory and weaken")
+        if bool(self.dataset) == bool(self.weaken):
+            raise ValueError("a model names its dataset, and a weakened copy names only the model to weaken")
+        if (self.permute is not None) + (self.accuracy_drop is not None) != bool(self.weaken):
+            raise ValueError("weaken goes with exactly one of permute and accuracy_drop")
+        if bool(self.weights) != bool(self.architecture):
+            raise ValueError("weights and architecture go together")
+        if (self.vocabulary and not self.weights) or (self.classes and not (self.weights or self.hub)):
+            raise ValueError("vocabulary goes with weights, and classes with weights or hub")
+        if self.epochs and not self.train:
+            raise ValueError("epochs goes with train")
+        if self.train and not ARCHITECTURES[self.train].trainable:
+            raise ValueError(f"{self.train} is not trained here; load it with hub or weights")
+        return self
+
+
+class MethodSpec(SpecModel):
+    """A method under a name of the study's own. With neither `built_in` nor `python`, its results are uploaded."""
+
+    built_in: Line = ""
+    """The built-in method to run with other options."""
+    python: DottedPath = ""
+    """A Python function on the server that computes the scores."""
+    file: FilePath = ""
+    """Scores or finished pictures that you computed for the study's examples."""
+    options: dict[str, bool | int | float | str] = {}
+    """Options of the method, such as steps, reference or unit."""
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if sum(map(bool, (self.built_in, self.python, self.file))) > 1:
+            raise ValueError("give at most one of built_in, python and file")
+        if self.built_in and self.built_in not in BUILT_IN_METHODS:
+            raise ValueError(f"there is no method '{self.built_in}'; choose from {', '.join(BUILT_IN_METHODS)}")
+        if self.options and self.is_uploaded:
+            raise ValueError("options go with built_in or python")
+        if taken := self.options.keys() & {"model", "x", "method", "target", "targets", "words", "raw", "classifier"}:
+            raise ValueError(f"'{taken.pop()}' cannot be an option, since the study sets it")
+        return self
+
+    @property
+    def is_uploaded(self) -> bool:
+        return not (self.built_in or self.python)

@@ -1,0 +1,165 @@
+"""Question types about single predictions, of which a fixed share is wrong."""
+
+import math
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from string import ascii_uppercase
+from typing import Any, Self
+
+from django import forms
+from django.utils.translation import gettext
+from pydantic import Field, model_validator
+
+from surveys.design import Cell, balanced_latin_square
+from surveys.errors import StudyError
+from surveys.items.item import Item, Pool, Predictions, View
+from surveys.schema import CONTROL_METHOD
+from surveys.trials.base import Answered, Measure, Page, PageKind, Value
+from surveys.trials.protocols.explained import CONTROLS, ExplanationBlock
+
+
+class BalancedBlock(ExplanationBlock):
+    """Nobody meets an item under two methods, and everyone gets the same share of errors under each method."""
+
+    items: int = Field(24, ge=1, le=1000)
+    """How many examples to ask about. Within subjects they are divided among the methods."""
+
+    @property
+    def wrong(self) -> Fraction:
+        """The share of items that the model gets wrong."""
+        return Fraction(1, 2)
+
+    @model_validator(mode="after")
+    def _divides_evenly(self) -> Self:
+        for key, methods in ("items_each", self.methods_each), ("items", 1 if self.items_each else self.methods_each):
+            count, step = getattr(self, key), methods * self.wrong.denominator
+            if count and count % step:
+                below = count - count % step
+                raise ValueError(
+                    f"{key} ({count}) must be a multiple of {step}, so that {self.wrong} of the predictions are wrong"
+                    + f" under each of the {methods} methods" * (methods > 1)
+                    + f": use {f'{below} or ' * bool(below)}{below + step}"
+                )
+        return self
+
+    @property
+    def rotations(self) -> int:
+        return len(balanced_latin_square(self.methods_each))
+
+    @property
+    def batches(self) -> list[int]:
+        """How many items to score, then how many for each other use. Each batch is balanced on its own."""
+        return [self.items, self.practice]
+
+    def choose_items(self, pool: Pool, rng: random.Random) -> list[Item]:
+        model = self.models[0]
+        predictions = pool.predictions[model]
+        items = []
+        for batch, examples in enumerate(pool.right_and_wrong(model, self.batches, self.wrong, rng)):
+            for example in examples:
+                facts = self.facts(predictions, example) | {"batch": batch}
+                stratum = "right prediction" if facts["right"] else "wrong prediction"
+                items.append(Item([example], stratum, facts, practice=batch > 0))
+        return items
+
+    def facts(self, predictions: Predictions, example: int) -> dict[str, Any]:
+        """What pages need to know about an example. Participants see only what `context` passes on."""
+        return {
+            "right": bool(predictions.right[example]),
+            "true_class": predictions.classes[predictions.truth[example]],
+            # Of many classes only the predicted one is explained: its rivals would be a hint that `none` lacks.
+            "target": int(predictions.predicted[example]) if len(predictions.classes) > 2 else None,
+        }
+
+    def views(self, item: Item, method: str) -> list[View]:
+        return [self.view(item, method, item.facts["target"])]
+
+    def view(self, item: Item, method: str, target: int | None = None) -> View:
+        """The controls share one figure, the example alone."""
+        if method in CONTROLS:
+            return View(self.models[0], item.examples[0], CONTROL_METHOD)
+        return View(self.models[0], item.examples[0], method, target)
+
+    def deal(self, items: Sequence[Item], cell: Cell) -> Iterator[tuple[str, list[Item]]]:
+        """Each of the participant's methods with a run of the items. The runs move on from lap to lap."""
+        methods = self.methods_for(cell)
+        square = balanced_latin_square(len(methods))
+        # An odd number of methods has two squares. Each is finished before the next, so that balance comes soonest.
+        row = cell.lap - cell.lap % len(methods) + (cell.lap + cell.share) % len(methods)
+        size = math.ceil(len(items) / len(methods))
+        for run, column in enumerate(square[row % len(square)]):
+            yield methods[column], list(items[run * size : (run + 1) * size])
+
+    def questions(self, items: Sequence[Item], cell: Cell, rng: random.Random) -> list[Page]:
+        return [self.question(item, method) for method, run in self.deal(items, cell) for item in run]
+
+    def question(self, item: Item, method: str) -> Page:
+        keys = tuple(view.key for view in self.views(item, method))
+        return Page(PageKind.QUESTION, keys, item.name, method, item.facts)
+
+    def legend(self, page: Page, legend: dict[str, str]) -> dict[str, str] | None:
+        """Someone who will see no colours is not told of them."""
+        return legend if set(self.methods_on(page)) - CONTROLS else None
+
+    def accuracy(self, answer: Answered, correct: bool, side: str = "") -> Iterator[Measure]:
+        """The main outcome, and the same again for the right or the wrong predictions alone."""
+        overall = Measure(answer, answer.page.method, int(correct), side=side)
+        yield overall
+        yield replace(overall, name="right_predictions" if answer.page.facts["right"] else "wrong_predictions")
+
+
+class ClassChoiceBlock(BalancedBlock):
+    """The answer is one of some classes, among which are the true one and the predicted one.
+
+    An item's `options` are their names. Its `truth` and `prediction`, and the answer, are letters from A.
+    """
+
+    candidates: int = Field(2, ge=2, le=10)
+    """How many classes to choose from: the true one and those that the model finds most likely."""
+
+    @property
+    def chance(self) -> float:  # type: ignore[override]
+        return 1 / self.candidates
+
+    @property
+    def letters(self) -> str:
+        return ascii_uppercase[: self.candidates]
+
+    def choose_items(self, pool: Pool, rng: random.Random) -> list[Item]:
+        model = self.models[0]
+        if (classes := len(pool.predictions[model].classes)) < self.candidates:
+            raise StudyError(
+                f"each question offers {self.candidates} classes, but {model} has only {classes}. "
+                f"Set candidates to {classes}, which makes the chance level {1 / classes:.0%}."
+            )
+        return super().choose_items(pool, rng)
+
+    def facts(self, predictions: Predictions, example: int) -> dict[str, Any]:
+        outputs = predictions.candidates(example, self.candidates)
+        return super().facts(predictions, example) | {
+            "outputs": outputs,
+            "options": [predictions.classes[output] for output in outputs],
+            "truth": self.letters[outputs.index(predictions.truth[example])],
+            "prediction": self.letters[outputs.index(predictions.predicted[example])],
+        }
+
+    def options(self, page: Page) -> dict[str, str]:
+        return dict(zip(self.letters, page.facts["options"], strict=True))
+
+    def form(self, page: Page, data: Mapping[str, Any] | None) -> forms.Form:
+        form = forms.Form(data)
+        form.fields["choice"] = forms.ChoiceField(
+            choices=self.options(page), error_messages={"required": gettext("Please choose one of the classes.")}
+        )
+        return form
+
+    def feedback(self, page: Page, value: Value) -> str:
+        if value["choice"] == page.facts["truth"]:
+            return gettext("That is right: the true class is “%(true_class)s”.") % page.facts
+        return gettext("Not this time: the true class is “%(true_class)s”.") % page.facts
+
+    def simulate(self, page: Page, skill: Mapping[str, float], rng: random.Random) -> dict[str, Any]:
+        knows = rng.random() < skill.get(page.method, 0)
+        return {"choice": page.facts["truth"] if knows else rng.choice(self.letters)}
