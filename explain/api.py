@@ -1,8 +1,6 @@
 """The two functions that explain a prediction."""
 
-import importlib
-from collections.abc import Callable, Sequence
-from types import ModuleType
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,18 +9,18 @@ from torch import Tensor, nn
 from explain.engine.trace.ops import naming_method
 from explain.engine.trace.prediction import Prediction, evaluating
 from explain.engine.units import Groups
-from explain.errors import ExplainError
-from explain.methods import NAMES, _custom
+from explain.methods import AnyMethod, configured
+from explain.methods._base import GroupMethod
+from explain.probe import Probe
 from explain.results import Attribution
 
 
 def attribute(
     model: nn.Module,
     x: Tensor | np.ndarray,
-    method: str | Callable[..., Any],
+    method: AnyMethod,
     *,
     targets: Sequence[int] | int | None = None,
-    unit: int = 1,
     words: Sequence[int] | np.ndarray | None = None,
     **options: Any,
 ) -> Attribution:
@@ -33,20 +31,17 @@ def attribute(
     predicted one. For word pieces, `words` gives each token's word, or -1 for special and padding tokens.
     The model runs in eval mode on its own device, and is left as it was. Every mistake raises `ExplainError`.
     """
-    with naming_method(method), evaluating(model) as device:
-        prediction = Prediction(model, x, device, unit, words)
-        if callable(method):
-            return _custom.explain(method, prediction, targets, options)
-        return _with_options(method, _module(method).explain, options, prediction, targets)
+    method = configured(method, options)
+    with naming_method(method.name), evaluating(model) as device:
+        return method.explain(Probe(method.name, Prediction(model, x, device, method.unit, words), targets))
 
 
 def group_scores(
     model: nn.Module,
     x: Tensor | np.ndarray,
     masks: Tensor | np.ndarray,
-    method: str | Callable[..., Any] = "cd",
+    method: AnyMethod = "cd",
     *,
-    unit: int = 1,
     words: Sequence[int] | np.ndarray | None = None,
     **options: Any,
 ) -> np.ndarray:
@@ -54,25 +49,12 @@ def group_scores(
 
     Methods that score only units, such as integrated gradients, give the sum over each group.
     """
-    with naming_method(method), evaluating(model) as device:
-        prediction = Prediction(model, x, device, unit, words)
+    method = configured(method, options)
+    with naming_method(method.name), evaluating(model) as device:
+        prediction = Prediction(model, x, device, method.unit, words)
         flat = prediction.units.checked(masks)
-        if not callable(method) and hasattr(module := _module(method), "scorer"):
-            scorer = _with_options(method, module.scorer, options, prediction)
+        if isinstance(method, GroupMethod):
+            scorer = method.scorer(Probe(method.name, prediction, None))
             return scorer(Groups.of_masks(flat), range(len(prediction.logits)))
         classes = range(len(prediction.logits))
-    scores = attribute(model, x, method, targets=classes, unit=unit, words=words, **options).scores
-    return flat @ scores.reshape(len(classes), -1).T
-
-
-def _module(method: str) -> ModuleType:
-    if method not in NAMES:
-        raise ExplainError(f"Unknown method {method!r}. Choose from: {', '.join(NAMES)}.")
-    return importlib.import_module(f"explain.methods.{method}")
-
-
-def _with_options(method: str, function: Callable[..., Any], options: dict[str, Any], *args: Any) -> Any:
-    known = function.__kwdefaults__ or {}
-    if unknown := sorted(options.keys() - known.keys()):
-        raise ExplainError(f"The method {method} has no option {unknown[0]!r}. It has: {', '.join(known) or 'none'}.")
-    return function(*args, **options)
+        return flat @ method.explain(Probe(method.name, prediction, classes)).scores.reshape(len(classes), -1).T

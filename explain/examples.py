@@ -1,19 +1,21 @@
 """Explain one text or picture with a Classifier, ready to be stored or drawn."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 import explain
 from explain.errors import ExplainError
 from explain.explanation import Explanation
-from explain.modalities import MODALITIES
+from explain.methods import AnyMethod, Method, configured
+from explain.modalities import MODALITIES, Prepared
 from explain.models.classifier import Classifier
+from explain.results import Attribution
 
 
 def explain_example(
     classifier: Classifier,
     raw: Any,
-    method: str | Callable[..., Any],
+    method: AnyMethod,
     *,
     target: int | None = None,
     **options: Any,
@@ -33,8 +35,14 @@ def explain_example(
     targets = modality.targets(ranked) if target is None else [target]
     attribution = None
     if method != "none":
-        options = {"unit": prepared.unit, **options}
-        attribution = explain.attribute(
-            classifier.module, prepared.x, method, targets=targets, words=prepared.word_ids, **options
-        )
+        attribution = attribute_prepared(classifier, prepared, configured(method, options), targets)
     return prepared.explanation([classes[index] for index in targets], classes[ranked[0]], attribution, contrast)
+
+
+def attribute_prepared(
+    classifier: Classifier, prepared: Prepared, method: Method, targets: Sequence[int]
+) -> Attribution:
+    """Options that the method was not given are taken from the prepared input."""
+    suggested = {"unit": prepared.unit}
+    options = {name: value for name, value in suggested.items() if name not in method.model_fields_set}
+    return explain.attribute(classifier.module, prepared.x, method, targets=targets, words=prepared.word_ids, **options)

@@ -6,7 +6,6 @@ W'(g z / (z + ε sign z)) at its input, an activation f multiplies g by f(a) / a
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from numbers import Real
 
 import torch
 from torch import Tensor
@@ -15,7 +14,6 @@ from explain.engine.compile.splits import slope
 from explain.engine.trace import ops
 from explain.engine.trace.graph import Graph, Node, Operation
 from explain.engine.trace.ops import NoRuleError
-from explain.errors import ExplainError
 
 STABILISER = 1e-9
 
@@ -27,8 +25,6 @@ _GRADIENT_IS_THE_RULE = ops.MOVES | ops.DROPOUTS | ops.MAXIMA | _SCALINGS | {"ma
 
 def reweight(graph: Graph, stabiliser: float) -> None:
     """After this, activation * gradient is the relevance, for every recorded tensor."""
-    if not isinstance(stabiliser, Real) or not 0 < stabiliser < float("inf"):
-        raise ExplainError(f"`stabiliser` must be a number above 0, not {stabiliser!r}.")
     for operation in graph.operations:
         _check(operation)
         result = operation.output.value

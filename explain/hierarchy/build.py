@@ -1,7 +1,6 @@
 """A hierarchical attribution from any group scorer."""
 
 import math
-from numbers import Integral, Real
 from typing import Any
 
 from explain.engine.scorers import Scorer
@@ -20,10 +19,6 @@ def hierarchy(
 ) -> Attribution:
     if percentile is None:
         percentile = 90 if prediction.is_text else 95
-    if not isinstance(percentile, Real) or not 0 <= percentile <= 100:
-        raise ExplainError(f"`percentile` must be a number from 0 to 100, not {percentile!r}.")
-    if not isinstance(rounds, Integral) or rounds < 1:
-        raise ExplainError(f"`rounds` must be a whole number, 1 or more, not {rounds!r}.")
     if not prediction.is_text and prediction.units.count > MOST_IMAGE_UNITS:
         raise ExplainError(
             f"A hierarchy takes at most {MOST_IMAGE_UNITS:,} pixels or blocks, not {prediction.units.count:,}. "

@@ -1,15 +1,8 @@
-"""ACD's hierarchy, built on occlusion scores."""
-
-from typing import Any
-
-from explain.engine.trace.prediction import Prediction
-from explain.hierarchy.build import hierarchy
-from explain.methods.occlusion import scorer
-from explain.results import Attribution
+from explain.methods._base import Agglomerative
+from explain.methods.occlusion import Occlusion
 
 
-def explain(
-    prediction: Prediction, targets: Any, *, reference: Any = 0.0, percentile: float | None = None, rounds: int = 5
-) -> Attribution:
-    occlusion = scorer(prediction, reference=reference)
-    return hierarchy("agglomerative_occlusion", prediction, targets, occlusion, percentile, rounds)
+class AgglomerativeOcclusion(Agglomerative, Occlusion):
+    """ACD's hierarchy, built on occlusion scores."""
+
+    version = 1

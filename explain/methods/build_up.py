@@ -1,16 +1,15 @@
-"""Build-up: the logit when everything but a group is set to the reference."""
+from typing import TYPE_CHECKING
 
-from typing import Any
+from explain.methods._base import GroupMethod, WithReference
 
-from explain.engine.scorers import Scorer, perturbation
-from explain.engine.trace.prediction import Prediction
-from explain.methods._units import unit_by_unit
-from explain.results import Attribution
+if TYPE_CHECKING:
+    from explain.probe import Probe, Scorer
 
 
-def scorer(prediction: Prediction, *, reference: Any = 0.0) -> Scorer:
-    return perturbation(prediction, reference, keep=True)
+class BuildUp(GroupMethod, WithReference):
+    """The logit when everything but a group is set to the reference."""
 
+    version = 1
 
-def explain(prediction: Prediction, targets: Any, *, reference: Any = 0.0) -> Attribution:
-    return unit_by_unit("build_up", prediction, targets, scorer(prediction, reference=reference))
+    def scorer(self, probe: "Probe") -> "Scorer":
+        return probe.perturbation(self.reference, keep=True)

@@ -1,16 +1,18 @@
-"""Contextual decomposition (Singh, Murdoch and Yu, 2019): the part of a logit that comes from a group alone."""
+from typing import TYPE_CHECKING, Literal
 
-from typing import Any
+from explain.methods._base import GroupMethod
 
-from explain.engine.scorers import Scorer, decomposition
-from explain.engine.trace.prediction import Prediction
-from explain.methods._units import unit_by_unit
-from explain.results import Attribution
+if TYPE_CHECKING:
+    from explain.probe import Probe, Scorer
 
 
-def scorer(prediction: Prediction, *, variant: str = "paper") -> Scorer:
-    return decomposition(prediction, variant)
+class ContextualDecomposition(GroupMethod):
+    """The part of a logit that comes from a group alone (Singh, Murdoch and Yu, 2019)."""
 
+    version = 1
 
-def explain(prediction: Prediction, targets: Any, *, variant: str = "paper") -> Attribution:
-    return unit_by_unit("cd", prediction, targets, scorer(prediction, variant=variant))
+    variant: Literal["paper", "s7"] = "paper"
+    """The rules that split each operation."""
+
+    def scorer(self, probe: "Probe") -> "Scorer":
+        return probe.decomposition(self.variant)

@@ -1,26 +1,28 @@
-"""Integrated gradients (Sundararajan, Taly and Yan, 2017), by Gauss-Legendre quadrature."""
-
 from functools import cache
-from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
+from pydantic import Field
 
-from explain.engine.blends import Blends
-from explain.engine.trace.prediction import Prediction, to_numpy
-from explain.errors import ExplainError
+from explain.methods._base import WithReference
+from explain.options import Count
 from explain.results import Attribution
 
-MAX_STEPS = 5000
+if TYPE_CHECKING:
+    from explain.probe import Probe
+
 _quadrature = cache(np.polynomial.legendre.leggauss)
 
 
-def explain(prediction: Prediction, targets: Any, *, reference: Any = 0.0, steps: int = 50) -> Attribution:
-    if not isinstance(steps, Integral) or not 1 <= steps <= MAX_STEPS:
-        raise ExplainError(f"`steps` must be a whole number from 1 to {MAX_STEPS}, not {steps!r}.")
-    targets, blends = prediction.targets(targets), Blends(prediction, reference)
-    nodes, weights = (torch.tensor(array, device=prediction.device) for array in _quadrature(steps))
-    scores = blends.path_gradients((nodes + 1) / 2, weights / 2, targets)
-    rise = to_numpy(prediction.logits - blends.empty_logits)[list(targets)]
-    return prediction.result("ig", targets, scores, completeness_error=scores.sum(1) - rise)
+class IntegratedGradients(WithReference):
+    """Sundararajan, Taly and Yan (2017), by Gauss-Legendre quadrature."""
+
+    version = 1
+
+    steps: Count = Field(50, le=5000)
+    """The points on the path from the reference to the input."""
+
+    def explain(self, probe: "Probe") -> Attribution:
+        nodes, weights = _quadrature(self.steps)
+        scores, rise = probe.path_gradients(self.reference, (nodes + 1) / 2, weights / 2)
+        return probe.result(scores, completeness_error=scores.sum(1) - rise)

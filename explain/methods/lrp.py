@@ -1,15 +1,22 @@
-"""Layer-wise relevance propagation by the proportional rule, for convolutional text and image models."""
+from typing import TYPE_CHECKING
 
-from typing import Any
+from pydantic import Field
 
-from explain.engine.relevance import STABILISER, reweight
-from explain.engine.trace.prediction import Prediction
-from explain.methods._units import from_gradients
+from explain.methods._base import Method
+from explain.options import Number
 from explain.results import Attribution
 
+if TYPE_CHECKING:
+    from explain.probe import Probe
 
-def explain(prediction: Prediction, targets: Any, *, stabiliser: float = STABILISER) -> Attribution:
-    graph = prediction.graph
-    reweight(graph, stabiliser)
-    sources = [(live.value, positions) for live, positions in graph.sources.items()]
-    return from_gradients("lrp", prediction, targets, graph.logits.value, sources, times_input=True)
+
+class LayerwiseRelevance(Method):
+    """Layer-wise relevance propagation by the proportional rule, for convolutional and dense networks."""
+
+    version = 1
+
+    stabiliser: Number = Field(1e-9, gt=0)
+    """What is added to each denominator."""
+
+    def explain(self, probe: "Probe") -> Attribution:
+        return probe.result(probe.relevance(self.stabiliser))

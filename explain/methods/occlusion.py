@@ -1,18 +1,16 @@
-"""Occlusion: how far a logit falls when a group is set to the reference."""
+from typing import TYPE_CHECKING
 
-from typing import Any
+from explain.methods._base import GroupMethod, WithReference
 
-from explain.engine.scorers import Scorer, perturbation
-from explain.engine.trace.prediction import Prediction, to_numpy
-from explain.methods._units import unit_by_unit
-from explain.results import Attribution
+if TYPE_CHECKING:
+    from explain.probe import Probe, Scorer
 
 
-def scorer(prediction: Prediction, *, reference: Any = 0.0) -> Scorer:
-    without = perturbation(prediction, reference, keep=False)
-    logits = to_numpy(prediction.logits)
-    return lambda groups, classes: logits[list(classes)] - without(groups, classes)
+class Occlusion(GroupMethod, WithReference):
+    """How far a logit falls when a group is set to the reference."""
 
+    version = 1
 
-def explain(prediction: Prediction, targets: Any, *, reference: Any = 0.0) -> Attribution:
-    return unit_by_unit("occlusion", prediction, targets, scorer(prediction, reference=reference))
+    def scorer(self, probe: "Probe") -> "Scorer":
+        without, logits = probe.perturbation(self.reference, keep=False), probe.logits
+        return lambda groups, classes: logits[list(classes)] - without(groups, classes)

@@ -1,6 +1,8 @@
 """What every method promises, whatever the model."""
 
 import copy
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -68,8 +70,15 @@ def test_nan_weights_are_named(method):
         (torch.zeros(1, 28, 28), "shap", {}, "Unknown method 'shap'. Choose from: acd"),
         (torch.zeros(1, 28, 28), "cd", {"targets": [10]}, "from 0 to 9"),
         (torch.zeros(1, 28, 28), "cd", {"steps": 5}, "cd has no option 'steps'"),
-        (torch.zeros(1, 28, 28), "ig", {"steps": 0}, "from 1 to 5000"),
-        (torch.zeros(1, 28, 28), "cd", {"unit": 0}, "whole number of pixels"),
+        (
+            torch.zeros(1, 28, 28),
+            "ig",
+            {"steps": 0},
+            "cannot take 0 for steps: it should be greater than or equal to 1",
+        ),
+        (torch.zeros(1, 28, 28), "cd", {"unit": 0}, "cannot take 0 for unit"),
+        (torch.zeros(1, 28, 28), "ig", {"steps": True}, "it should be a number"),
+        (torch.zeros(1, 28, 28), "ig", {"reference": "blur"}, "a number or an array"),
     ],
 )
 def test_a_mistake_is_named(x, method, options, message):
@@ -99,3 +108,8 @@ def test_a_batch_that_runs_out_of_memory_is_halved():
 
     in_batches(np.ones(20), 16, run)
     assert done == list(range(20))
+
+
+def test_options_are_checked_without_torch():
+    code = "import sys, explain.methods as m; m.configured('ig', {'steps': 5}); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -53,7 +53,7 @@ def numbers(method):
 
 @pytest.mark.parametrize("method", GOLDEN)
 def test_a_method_keeps_its_numbers_until_its_version_is_raised(method):
-    assert GOLDEN[method]["version"] == explain.methods.VERSION
+    assert GOLDEN[method]["version"] == explain.methods.METHODS[method].version
     for name, scores in numbers(method).items():
         assert_allclose(scores, GOLDEN[method][name], rtol=1e-7, atol=1e-10, err_msg=name)
 
