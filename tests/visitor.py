@@ -11,6 +11,7 @@ class Screen(HTMLParser):
     def __init__(self, url, response):
         super().__init__()
         self.url, self.response, self.html = url, response, response.content.decode()
+        self.path = url.partition("?")[0]
         self.hidden, self.options, self.texts, self.links = {}, {}, {}, []
         self.forms, self._inside, self._select = 0, False, None
         self.feed(self.html)

@@ -130,6 +130,8 @@ class Answer(models.Model):
     hidden_seconds = models.FloatField(null=True, blank=True)
     """Unknown without JavaScript, and `seconds` is then the server's time since the page before."""
     pictures_failed = models.PositiveSmallIntegerField(default=0)
+    pasted = models.BooleanField(default=False)
+    """Whether text was pasted or dragged into a free-text box."""
     answered_at = models.DateTimeField("answered", default=timezone.now)
 
     def __str__(self) -> str:

@@ -13,7 +13,7 @@ from surveys.trials import Step
 
 
 def complete_page(participant: Participant, trial: Trial, answer: Answer | None) -> bool:
-    """False if another request completed this page first, whose answer then stands."""
+    """False if another request completed this page first, whose answer then stands. Updates `participant`."""
     while participant.state == Participant.State.ACTIVE and participant.position == trial.position:
         if participant.needs_seat:
             reseat(participant)
@@ -22,6 +22,7 @@ def complete_page(participant: Participant, trial: Trial, answer: Answer | None)
             earlier = Answer.objects.filter(trial__participant=participant).select_related("trial")
             changes |= verdict(participant, changes, [*earlier, answer] if answer else list(earlier))
         if move_on(participant, changes, answer):
+            vars(participant).update(changes)
             return True
         participant.refresh_from_db()
     return False

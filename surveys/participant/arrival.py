@@ -21,7 +21,7 @@ _disguise = secrets.token_bytes(32)
 
 
 class BadLink(StudyError):
-    """The message is the reason: placeholder or no_id."""
+    """The message is the reason: placeholder, long_id or no_id."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ def arrival_of(request: HttpRequest, study: Study) -> Arrival:
         return Arrival(network=network)
     given = request.GET.getlist(recruitment.parameter)
     if not (recruitment_id := _filled_in(given)):
-        raise BadLink(
-            "placeholder" if any(PLACEHOLDER.fullmatch(value[:MAX_ID_LENGTH]) for value in given) else "no_id"
-        )
+        if any(len(value) > MAX_ID_LENGTH for value in given):
+            raise BadLink("long_id")
+        raise BadLink("placeholder" if any(map(PLACEHOLDER.fullmatch, given)) else "no_id")
     submission = _filled_in(request.GET.getlist("SESSION_ID")) if recruitment.source == "prolific" else ""
     return Arrival(recruitment_id, submission, network)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from surveys.models import Participant, Study
+from surveys.participant.arrival import MAX_ID_LENGTH
 
 SERVICES = {"prolific": "Prolific", "sona": "SONA"}
 SECONDS_BEFORE_LEAVING = 20
@@ -29,7 +30,7 @@ def end_screen(study: Study, state: str, earned: str, recruitment_id: str) -> tu
 
 def turned_away(study: Study, reason: str, recruitment_id: str) -> tuple[str, dict[str, Any]]:
     way_out = _way_out(study, "no_consent" if reason == "declined" else "", recruitment_id)
-    return "surveys/participant/turned_away.html", {"reason": reason} | way_out
+    return "surveys/participant/turned_away.html", {"reason": reason, "limit": MAX_ID_LENGTH} | way_out
 
 
 def _way_out(study: Study, ending: str, recruitment_id: str) -> dict[str, Any]:

@@ -14,11 +14,13 @@ from surveys.models import Participant, Study
 from surveys.participant.arrival import Arrival, BadLink, arrival_of
 from surveys.participant.endings import turned_away
 from surveys.participant.enrolment import NotAdmitting, earlier_run, enrol, require_room
-from surveys.participant.rendering import is_oversized, participant_view, refuse, see_other, show
+from surveys.participant.rendering import participant_view, refuse, refuse_oversized, see_other, show
+from surveys.participant.run import page_address
 from surveys.participant.screens import consent_screen, memory_key
 
 PREVIEW_SECONDS = 7 * 24 * 3600
-STATUS = {"placeholder": 400, "no_id": 400, "crowded": 429}
+RANDOM_HEX = re.compile("[0-9a-f]{32}")
+STATUS = {"placeholder": 400, "no_id": 400, "long_id": 400, "crowded": 429}
 
 
 def preview_link(study: Study) -> str:
@@ -38,22 +40,26 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
             arrival = arrival_of(request, study)
         if request.method != "POST":
             return _ask_consent(request, study, arrival, preview)
-        if is_oversized(request):
-            return refuse(request, study, 413)
-        if not re.fullmatch("[0-9a-f]{32}", visit := request.POST.get("visit", "")):
+        if refusal := refuse_oversized(request, study):
+            return refusal
+        if not RANDOM_HEX.fullmatch(visit := request.POST.get("visit", "")):
             return refuse(request, study)
         # The form's random value decides the token, so a double click or a repeated post leads to the same run.
         seed = f"{study.pk}/{preview}/{visit}/{arrival.recruitment_id}"
         token = salted_hmac("run", seed, algorithm="sha256").hexdigest()[:32]
+        # The script sends the token of a run that another tab of this browser has started.
+        remembered = request.POST.get("resume", "")
+        if RANDOM_HEX.fullmatch(remembered) and study.participants.filter(token=remembered).exists():
+            token = remembered
         if "decline" not in request.POST:
             kind = Participant.Kind.PREVIEW if preview else Participant.Kind.REAL
-            return see_other(enrol(study, token, kind, arrival).get_absolute_url())
+            return see_other(page_address(enrol(study, token, kind, arrival)))
         # Someone who consented earlier has a run, and must not be told that nothing is stored.
         if participant := study.participants.filter(token=token).first() or earlier_run(study, arrival):
             return see_other(reverse("withdraw", args=[participant.token]))
         reason = "declined"
-    except (BadLink, NotAdmitting) as refusal:
-        reason = str(refusal)
+    except (BadLink, NotAdmitting) as error:
+        reason = str(error)
     template, context = turned_away(study, reason, arrival.recruitment_id)
     context |= {"preview": preview, "memory": "" if preview else memory_key(study, arrival.recruitment_id)}
     return show(request, study, template, context, STATUS.get(reason, 200))
@@ -61,7 +67,7 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _ask_consent(request: HttpRequest, study: Study, arrival: Arrival, preview: bool) -> HttpResponse:
     if participant := earlier_run(study, arrival):
-        return see_other(participant.get_absolute_url())
+        return see_other(page_address(participant))
     if not preview:
         require_room(study)
     template, context = consent_screen(study)

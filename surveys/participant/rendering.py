@@ -34,10 +34,12 @@ def participant_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
     return guarded
 
 
-def is_oversized(request: HttpRequest, characters: int = 0) -> bool:
-    """`characters` is how much free text the page allows."""
-    length = str(request.META.get("CONTENT_LENGTH", ""))
-    return length.isdecimal() and int(length) > MAX_POST_BYTES + BYTES_A_CHARACTER * characters
+def refuse_oversized(request: HttpRequest, study: Study, characters: int = 0) -> HttpResponse | None:
+    """The refusal of a post that is longer than any honest one. `characters` is how much free text the page allows."""
+    length, limit = str(request.META.get("CONTENT_LENGTH", "")), MAX_POST_BYTES + BYTES_A_CHARACTER * characters
+    if length.isdecimal() and int(length) > limit:
+        return show(request, study, "400.html", {"way_back": request.get_full_path(), "limit": limit // 1000}, 413)
+    return None
 
 
 def show(request: HttpRequest, study: Study, template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
@@ -48,8 +50,8 @@ def show(request: HttpRequest, study: Study, template: str, context: dict[str, A
     return HttpResponse(html, status=status, headers={"Cache-Control": "no-store", "X-Robots-Tag": "noindex"})
 
 
-def refuse(request: HttpRequest, study: Study, status: int = 400) -> HttpResponse:
-    return show(request, study, "400.html", {"way_back": request.get_full_path()}, status)
+def refuse(request: HttpRequest, study: Study) -> HttpResponse:
+    return show(request, study, "400.html", {"way_back": request.get_full_path()}, 400)
 
 
 def see_other(location: str) -> HttpResponse:

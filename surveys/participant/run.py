@@ -8,12 +8,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone, translation
 from django.views.decorators.http import require_safe
 
-from surveys import files
 from surveys.models import Answer, Participant, RecruitmentId, Trial
 from surveys.participant.answering import complete_page
 from surveys.participant.endings import end_screen
+from surveys.participant.padding import padded_picture
 from surveys.participant.queries import picture_names, read_run
-from surveys.participant.rendering import is_oversized, participant_view, refuse, see_other, show
+from surveys.participant.rendering import participant_view, refuse, refuse_oversized, see_other, show
 from surveys.participant.screens import memory_key, panels_of, screen
 from surveys.recruitment.erasure import withdraw
 from surveys.trials import ExplanationBlock
@@ -24,12 +24,13 @@ JUST_FINISHED_SECONDS = 15
 
 
 class PageForm(forms.Form):
-    """What every page posts beside its answer. The script fills in the times."""
+    """What every page posts beside its answer. The script fills in all but the page."""
 
     page = forms.IntegerField(min_value=0)
     seconds = forms.FloatField(required=False, min_value=0, max_value=LONGEST_SECONDS)
     hidden_seconds = forms.FloatField(required=False, min_value=0, max_value=LONGEST_SECONDS)
     pictures_failed = forms.IntegerField(required=False, min_value=0, max_value=100)
+    pasted = forms.BooleanField(required=False)
 
 
 @participant_view
@@ -38,9 +39,24 @@ def run(request: HttpRequest, token: str) -> HttpResponse:
     with translation.override(participant.study.spec.language):
         if request.method == "POST":
             return _take_post(request, participant, trials)
+        asked = request.GET.get("page", "")
+        if asked != _page_number(participant):
+            return see_other(page_address(participant, "back" if asked else ""))
         if participant.state != Participant.State.ACTIVE:
             return _show_end(request, participant)
         return _show_page(request, participant, trials)
+
+
+def page_address(participant: Participant, notice: str = "") -> str:
+    """Each page has its own address, so that a browser never fills one in with what it remembers of another."""
+    number = _page_number(participant)
+    query = "&".join(filter(None, [number and f"page={number}", notice]))
+    return participant.get_absolute_url() + (query and f"?{query}")
+
+
+def _page_number(participant: Participant) -> str:
+    """The last page has none: its address is the participant's link itself."""
+    return str(participant.position + 1) if participant.state == Participant.State.ACTIVE else ""
 
 
 @participant_view
@@ -52,7 +68,9 @@ def withdrawal(request: HttpRequest, token: str) -> HttpResponse:
     if request.method != "POST":
         context = {"link": link, "state": participant.state, "recruited": bool(_recruitment_id(participant))}
         return show(request, participant.study, "surveys/participant/withdraw.html", context)
-    if is_oversized(request) or "withdraw" not in request.POST:
+    if refusal := refuse_oversized(request, participant.study):
+        return refusal
+    if "withdraw" not in request.POST:
         return refuse(request, participant.study)
     withdraw(participant)
     return see_other(link)
@@ -61,9 +79,10 @@ def withdrawal(request: HttpRequest, token: str) -> HttpResponse:
 @require_safe
 def picture(request: HttpRequest, token: str, position: int, place: int) -> HttpResponse:
     """Named by where it stands in one participant's run, and sent with no date or tag, so that it says nothing else."""
-    if not (name := next(iter(picture_names(token, position)[place:]), "")):
+    names = picture_names(token, position)
+    if not (name := next(iter(names[place:]), "")):
         raise Http404
-    content = files.read(name)
+    content = padded_picture(name, names)
     return HttpResponse(content, "image/png", headers={"Cache-Control": "private, max-age=86400, immutable"})
 
 
@@ -75,22 +94,23 @@ def _take_post(request: HttpRequest, participant: Participant, trials: list[Tria
     position = details.pop("page")
     trial = trials[0] if position == participant.position else participant.trials.get(position=position)
     if trial.block is None or not trial.page.takes_answer:
-        if is_oversized(request):
-            return refuse(request, study, 413)
+        if refusal := refuse_oversized(request, study):
+            return refusal
         complete_page(participant, trial, None)
-        return see_other(request.path)
+        return see_other(page_address(participant))
     form = study.spec.blocks[trial.block].form(trial.page, request.POST)
-    if is_oversized(request, sum(getattr(field, "max_length", 0) or 0 for field in form.fields.values())):
-        return refuse(request, study, 413)
+    characters = sum(getattr(field, "max_length", 0) or 0 for field in form.fields.values())
+    if refusal := refuse_oversized(request, study, characters):
+        return refusal
     if form.is_valid():
         answer = Answer(trial=trial, value=form.cleaned_data, **({"seconds": _waited(participant)} | details))
         if complete_page(participant, trial, answer):
-            return see_other(request.path)
+            return see_other(page_address(participant))
     elif trial.position == participant.position and participant.state == Participant.State.ACTIVE:
         return _show_page(request, participant, trials, form, details)
     # A double click or a post sent again repeats the stored answer, and needs no remark.
     stored = Answer.objects.filter(trial=trial).values_list("value", flat=True).first()
-    return see_other(request.path + "?repeated" * (stored not in (None, form.cleaned_data)))
+    return see_other(page_address(participant, "" if stored in (None, form.cleaned_data) else "repeated"))
 
 
 def _waited(participant: Participant) -> float | None:
@@ -153,8 +173,8 @@ def _recruitment_id(participant: Participant) -> str:
 
 
 def _status(request: HttpRequest, participant: Participant) -> dict[str, Any]:
-    return {
-        "preview": participant.kind == Participant.Kind.PREVIEW,
-        "repeated": "repeated" in request.GET,
-        "withdraw_url": "" if participant.state == Participant.State.WITHDRAWN else f"{request.path}withdraw/",
-    }
+    status: dict[str, Any] = {"preview": participant.kind == Participant.Kind.PREVIEW}
+    if participant.state != Participant.State.WITHDRAWN:
+        status["withdraw_url"] = f"{request.path}withdraw/"
+        status |= {notice: notice in request.GET and request.method != "POST" for notice in ("repeated", "back")}
+    return status

@@ -30,8 +30,7 @@ def simulate_participant(study: Study, skill: Mapping[str, float], seed: int = 0
         changes = progress_after(participant, trial, answer)
         if "state" in changes:
             changes |= verdict(participant, changes, answers)
-        for name, value in changes.items():
-            setattr(participant, name, value)
+        vars(participant).update(changes)
     Answer.objects.bulk_create(answers)
     participant.save()
     return participant

@@ -15,6 +15,7 @@ FLAGS = {
     "focus_loss": "focus loss",
     "failed_attention": "failed attention check",
     "missing_pictures": "missing pictures",
+    "pasted_text": "pasted text",
 }
 """In words, by the name of the rule in `Exclusions`."""
 MIN_CONSTANT = 8  # Someone who guesses between two options gives eight equal answers once in 128 runs.
@@ -31,6 +32,7 @@ def flags_of(spec: StudySpec, answers: Sequence[Answer], failed_checks: int) -> 
         "focus_loss": hidden > rules.max_hidden_share * (hidden + sum(times)),
         "failed_attention": failed_checks > 0,
         "missing_pictures": any(each.pictures_failed for each in scored),
+        "pasted_text": any(each.pasted for each in answers),
     }
     return [flag for flag in FLAGS if raised[flag]]
 

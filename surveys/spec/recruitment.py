@@ -122,6 +122,8 @@ class Exclusions(SpecModel):
     """Exclude those who fail any attention check."""
     missing_pictures: bool = False
     """Exclude those who answered a question whose pictures had not loaded."""
+    pasted_text: bool = False
+    """Exclude those who pasted text into a free-text answer, as people do who let a chatbot write it."""
     stop_after_failures: int = Field(2, ge=0, le=100)
     """End the run at this many failed attention checks: 2 or more, as Prolific asks, or 0 for never."""
 

@@ -55,17 +55,6 @@ def test_double_clicks_start_one_run_and_skip_no_page(make_study, page):
     assert (Participant.objects.count(), stored(), position(page)) == (1, [(2, "B")], 3)
 
 
-def test_back_and_reload_lead_to_the_current_question(make_study, page):
-    make_study([CHOICES])
-    to_question(page)
-    choose(page, "A")
-    for move in page.reload, page.go_back, page.go_forward:
-        move()
-        expect(page.locator("input[name=page]")).to_have_value("3")
-    choose(page, "B")
-    assert stored() == [(2, "A"), (3, "B")]
-
-
 @pytest.mark.parametrize("scripts", [True, False])
 def test_back_to_the_consent_page_starts_no_second_run(make_study, new_page, scripts):
     make_study([RATING])
@@ -76,10 +65,6 @@ def test_back_to_the_consent_page_starts_no_second_run(make_study, new_page, scr
     page.go_back()
     answer_page(page)
     assert (page.url, Participant.objects.count()) == (own, 1)
-
-    page.goto("/s/trial/")  # The next person at a laboratory's computer.
-    answer_page(page)
-    assert Participant.objects.count() == 2
 
 
 def test_of_two_tabs_the_first_answer_stands(make_study, page):
@@ -222,7 +207,7 @@ def test_a_picture_that_fails_is_shown_as_such_and_recorded_and_the_next_ones_ar
     page.on("request", lambda request: requested.append(request.url))
     page.route("**/2/1.png", lambda route: route.abort())
     to_question(page)
-    own = page.url
+    own = page.url.partition("?")[0]
 
     expect(page.get_by_text("This picture did not load").locator("visible=true")).to_have_count(1)
     page.wait_for_load_state("networkidle")

@@ -63,6 +63,22 @@ function guardSubmission(form) {
   addEventListener("online", () => { warning.hidden = true; });
 }
 
+function notePasting(form) {
+  form.addEventListener("input", (event) => {
+    if (event.target.matches("textarea") && /^insertFrom(Paste|Drop)/.test(event.inputType)) form.elements.pasted.value = "1";
+  });
+}
+
+// Agreeing again, in a second tab for example, leads to the run that this browser has already started.
+// The next person at a shared computer has a button of their own.
+function resumeOnConsent(form) {
+  const link = () => stored("localStorage", form.dataset.consent);
+  addEventListener("pageshow", () => each("[data-anew]", (button) => { button.hidden = !link(); }));
+  form.addEventListener("submit", (event) => {
+    form.elements.resume.value = event.submitter?.matches("[data-anew]") ? "" : link()?.split("/").at(-2) ?? "";
+  });
+}
+
 function markChosenSide(form) {
   const mark = () => form.querySelectorAll("[data-choice]").forEach((side) => {
     side.classList.toggle("chosen", side.dataset.choice === form.elements.choice?.value);
@@ -122,7 +138,9 @@ addEventListener("pageshow", () => each("[data-resume]", (note) => {
 each("form[data-timed]", (form) => {
   timeAnswer(form);
   guardSubmission(form);
+  notePasting(form);
   markChosenSide(form);
 });
+each("[data-consent]", resumeOnConsent);
 each("template#zoom", offerZoom);
 each("[data-leave-after]", leaveSoon);

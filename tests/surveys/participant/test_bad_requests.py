@@ -31,7 +31,7 @@ def test_malformed_and_oversized_posts_get_a_4xx_and_change_nothing(make_study, 
             ("a=1&" * 30_000, FORM),
         ]
     ]
-    responses += [client.put(question.url), client.post(f"{question.url}withdraw/")]
+    responses += [client.put(question.url), client.post(f"{question.path}withdraw/")]
     responses += [client.post("/s/trial/", {"visit": visit}) for visit in ("", "\0" * 32, "g" * 32, "0" * 100_000)]
 
     assert [response.status_code for response in responses if not 400 <= response.status_code < 500] == []
@@ -40,9 +40,15 @@ def test_malformed_and_oversized_posts_get_a_4xx_and_change_nothing(make_study, 
     assert client.post(question.url, good).status_code == 303
 
 
+def test_the_refusal_of_an_oversized_post_names_the_limit(make_study, client):
+    make_study([RATING])
+    response = client.post(consent().screen.url, {"page": 0, "padding": "x" * 64_000})
+    assert (response.status_code, "more than the 64 kB" in response.text) == (413, True)
+
+
 def test_odd_addresses_get_a_calm_404(make_study, client):
     make_study([RATING])
-    own = consent().screen.url
+    own = consent().screen.path
     paths = [f"{own}{HUGE}/0.png", f"{own}0/{HUGE}.png", f"{own}{'9' * 5000}/0.png", "/p/a%00b/", f"/p/{'a' * 999}/"]
     for path in *paths, "/s/a%00/", "/s/other/", "/s/trial/?preview=%00", "/p/nobody/withdraw/":
         response = client.get(path)
@@ -72,7 +78,7 @@ def test_the_same_answer_sent_twice_draws_no_remark(make_study):
     make_study([RATING])
     visitor = consent()
     question = visitor.to_question()
-    assert visitor.post(question).url == visitor.post(question).url == question.url
+    assert visitor.post(question).url == visitor.post(question).url == question.path
 
 
 @pytest.mark.django_db(transaction=True)

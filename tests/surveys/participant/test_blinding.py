@@ -1,7 +1,12 @@
-import pytest
+from io import BytesIO
 
+import pytest
+from PIL import Image
+
+from surveys import files
 from surveys.models import Trial
 from tests.blinding import assert_blind, skeletons
+from tests.fieldwork import consent, run_of
 from tests.studies import PAPER_BLOCKS
 
 
@@ -19,6 +24,20 @@ def test_the_search_finds_a_leak(make_study):
     study = make_study(PAPER_BLOCKS[:1], title="Is ACD any good?")
     with pytest.raises(AssertionError, match="sends 'ACD'"):
         assert_blind(study)
+
+
+def test_the_pictures_of_a_page_have_one_length_and_keep_their_pixels(make_study, client):
+    study = make_study(PAPER_BLOCKS[2:3])
+    visitor = consent()
+    visitor.to_question()
+    keys = run_of(visitor).trials.get(position=2).stimuli
+    stored = [files.read(str(study.stimuli.get(key=key).picture)) for key in keys]
+    sent = [client.get(f"{visitor.screen.path}2/{place}.png").content for place in range(4)]
+
+    assert len(set(map(len, stored))) > len(set(map(len, sent))) == 1
+    for original, padded in zip(stored, sent, strict=True):
+        Image.open(BytesIO(padded)).verify()
+        assert Image.open(BytesIO(padded)).tobytes() == Image.open(BytesIO(original)).tobytes()
 
 
 def test_all_image_figures_have_one_size(study):

@@ -89,7 +89,7 @@ def test_declining_after_consent_offers_withdrawal(make_study):
         ("", "incomplete"),
         ("?PROLIFIC_PID=+", "incomplete"),
         ("?PROLIFIC_PID=a%00b", "incomplete"),
-        ("?PROLIFIC_PID=" + "a" * 201, "incomplete"),
+        ("?PROLIFIC_PID=" + "a" * 201, "at most 200 characters"),
     ],
 )
 def test_a_link_without_a_usable_id_starts_nothing(prolific, client, query, message):
@@ -110,7 +110,7 @@ def test_a_sona_code_alone_opens_neither_the_run_nor_its_exit(make_study, client
     assert study.link.endswith("/s/trial/?id=%SURVEY_CODE%")
     assert client.get(study.link).status_code == 400
     owner = consent("/s/trial/?id=42")
-    assert owner.post(owner.seen[0]).url == run_of(owner).get_absolute_url()
+    assert owner.post(owner.seen[0]).path == run_of(owner).get_absolute_url()
     assert f'href="{html.escape(SONA_EXIT)}42"' in owner.finish().html
 
     guesses = [

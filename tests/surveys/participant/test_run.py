@@ -38,6 +38,17 @@ def test_the_first_answer_stands_and_the_participant_is_told(study):
     assert Participant.objects.get().position == int(question.hidden["page"]) + 1
 
 
+def test_the_personal_link_leads_to_the_current_page_and_an_earlier_address_adds_a_note(study):
+    visitor = Visitor("/s/trial/")
+    welcome = visitor.post()
+    question = visitor.to_question()
+
+    assert visitor.get(welcome.path).html == question.html
+    assert "have given stand" in visitor.get(welcome.url).html
+    assert visitor.screen.hidden == question.hidden
+    assert "have given stand" not in visitor.post(choice="").html
+
+
 def test_a_blank_answer_is_asked_for_again(study):
     visitor = Visitor("/s/trial/")
     question = visitor.to_question()
