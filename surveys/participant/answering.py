@@ -6,8 +6,8 @@ from typing import Any
 from django.utils import timezone
 
 from surveys.models import Answer, Participant, Trial
-from surveys.participant.enrolment import reseat
 from surveys.participant.queries import move_on
+from surveys.recruitment.admission import reseat
 from surveys.recruitment.flags import flags_of, rule_reason
 from surveys.trials import Step
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from surveys.models import Participant, Study
-from surveys.participant.arrival import MAX_ID_LENGTH
+from surveys.recruitment.arrival import MAX_ID_LENGTH
 
 SERVICES = {"prolific": "Prolific", "sona": "SONA"}
 SECONDS_BEFORE_LEAVING = 20

@@ -11,12 +11,12 @@ from django.urls import reverse
 from django.utils.crypto import salted_hmac
 
 from surveys.models import Participant, Study
-from surveys.participant.arrival import Arrival, BadLink, arrival_of
 from surveys.participant.endings import turned_away
-from surveys.participant.enrolment import NotAdmitting, earlier_run, enrol, require_room
 from surveys.participant.rendering import participant_view, refuse, refuse_oversized, see_other, show
 from surveys.participant.run import page_address
 from surveys.participant.screens import consent_screen, memory_key
+from surveys.recruitment.admission import NotAdmitting, earlier_run, enrol, require_room
+from surveys.recruitment.arrival import Arrival, BadLink, arrival_of
 
 PREVIEW_SECONDS = 7 * 24 * 3600
 RANDOM_HEX = re.compile("[0-9a-f]{32}")

@@ -8,7 +8,7 @@ from django.db import transaction
 from surveys.design import seeded
 from surveys.models import Answer, Participant, Study
 from surveys.participant.answering import progress_after, verdict
-from surveys.participant.enrolment import enrol
+from surveys.recruitment.admission import enrol
 
 
 @transaction.atomic

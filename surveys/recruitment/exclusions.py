@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from surveys.errors import StudyError
 from surveys.lifecycle import locked
 from surveys.models import Participant, Study
-from surveys.participant.enrolment import reseat
+from surveys.recruitment.admission import reseat
 from surveys.recruitment.flags import FLAGS, rule_reason
 
 MAX_REASON = 500

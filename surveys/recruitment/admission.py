@@ -11,7 +11,7 @@ from django.utils import timezone
 from surveys.errors import StudyError
 from surveys.lifecycle import locked
 from surveys.models import Participant, Study, Trial
-from surveys.participant.arrival import Arrival, count_start
+from surveys.recruitment.arrival import Arrival, count_start
 from surveys.sequence import balance_key, condition_of, sequence_for
 
 SEATS_TO_SEARCH = 2000
