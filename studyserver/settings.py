@@ -138,7 +138,7 @@ else:
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(XAISTUDY_HOME / home.QUEUE_NAME)}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # Importing these also registers their kinds of job.
-CELERY_IMPORTS = ["surveys.building.running"]
+CELERY_IMPORTS = ["surveys.building.running", "surveys.workbench"]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_ACKS_LATE = True
 # No forking, which CUDA does not survive. More workers are more processes.

@@ -17,10 +17,9 @@ from explain.errors import ExplainError
 from explain.evaluation import EVALUATIONS, Evaluation
 from explain.evaluation.catalog import Kind, Option
 from explain.evaluation.results import Table
-from explain.methods import VERSION as METHODS_VERSION
+from explain.methods import METHODS
 from surveys import files
 from surveys.admin.pages import render_page, reporting, study_page, study_url
-from surveys.building.built_models import architecture_of, built_models
 from surveys.errors import StudyError
 from surveys.jobs.recipes import Recipe, request_jobs
 from surveys.jobs.running import UNFINISHED
@@ -28,6 +27,7 @@ from surveys.jobs.tasks import send_jobs
 from surveys.jobs.workers import live_workers
 from surveys.lifecycle import locked
 from surveys.models import Artifact, Job, Study
+from surveys.workbench.built_models import architecture_of, built_models
 
 KIND = "evaluation"
 MOST_UNFINISHED = 6
@@ -85,7 +85,7 @@ def new(request: HttpRequest, study: Study, name: str) -> HttpResponse:
             "dataset": study.artifacts["dataset"][study.spec.dataset_of(model)],
             "seed": study.spec.seed,
             "options": form.options,
-            "version": METHODS_VERSION,
+            "version": {name: method.version for name, method in METHODS.items()},
         }
         try:
             return _start(study, Recipe(KIND, inputs, f"{kind.title}: {model}"))

@@ -11,15 +11,15 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from surveys.admin.exploring.examples import browse
-from surveys.admin.exploring.forms import ExploreForm, models_by_dataset
 from surveys.admin.pages import render_page, reporting, study_page, study_url
-from surveys.building import exploring
-from surveys.building.exploring import LAYERS, METHOD, NGRAMS, OUTPUT
 from surveys.errors import StudyError
 from surveys.jobs.tasks import send_jobs
 from surveys.jobs.workers import live_workers
 from surveys.models import Exploration, Job, Study
+from surveys.workbench import explorer
+from surveys.workbench.examples import browse
+from surveys.workbench.explore_form import ExploreForm, models_by_dataset
+from surveys.workbench.explorer import LAYERS, METHOD, NGRAMS, OUTPUT
 
 TEMPLATES = "admin/surveys/explorer/"
 GLIMPSE = 200
@@ -50,13 +50,13 @@ def start(request: HttpRequest, study: Study) -> HttpResponse:
 def show(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     if not (exploration := _current(study).filter(pk=number).first()):
         messages.info(
-            request, f"That exploration is gone. Your last {exploring.KEPT} are kept until the study is edited."
+            request, f"That exploration is gone. Your last {explorer.KEPT} are kept until the study is edited."
         )
         return redirect(study_url(study, "explore"))
     form = _form(request, study, exploration.dataset, exploration)
     if form.is_valid():
         return _explore(request, form.exploration(request.user))
-    steps = exploring.steps_of(exploration, range(len(exploration.steps)))
+    steps = explorer.steps_of(exploration, range(len(exploration.steps)))
     slots = _slots(exploration, steps)
 
     def row(kind: str, method: str = "") -> list[str]:
@@ -83,7 +83,7 @@ def news(request: HttpRequest, study: Study, number: int) -> JsonResponse:
     """The slots of the steps that the page is still waiting for."""
     exploration = get_object_or_404(_current(study).defer("content"), pk=number)
     asked = request.GET.getlist("step")
-    steps = exploring.steps_of(exploration, [at for at, step in enumerate(exploration.steps) if step["key"] in asked])
+    steps = explorer.steps_of(exploration, [at for at, step in enumerate(exploration.steps) if step["key"] in asked])
     return JsonResponse({"slots": list(_slots(exploration, steps).values()), "notice": _notice(list(steps.values()))})
 
 
@@ -92,7 +92,7 @@ def news(request: HttpRequest, study: Study, number: int) -> JsonResponse:
 def pick_group(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     exploration = get_object_or_404(_current(study), pk=number)
     with reporting(request):
-        count = (exploring.steps_of(exploration, [0])[0].result or {}).get("units", 0)
+        count = (explorer.steps_of(exploration, [0])[0].result or {}).get("units", 0)
         picked = set(request.POST.getlist("units"))
         if not (units := [unit for unit in range(count) if str(unit) in picked]):
             raise StudyError("Mark at least one word or block for the group.")
@@ -113,12 +113,12 @@ def _form(request: HttpRequest, study: Study, dataset: str, source: Exploration 
 
 def _explore(request: HttpRequest, exploration: Exploration, anchor: str = "") -> HttpResponse:
     with reporting(request):
-        send_jobs(exploring.explore(exploration))
+        send_jobs(explorer.explore(exploration))
         return redirect(study_url(exploration.study, "exploration", exploration.pk) + anchor)
     return redirect(study_url(exploration.study, "explore"))
 
 
-def _slots(exploration: Exploration, steps: dict[int, exploring.Step]) -> dict[str, str]:
+def _slots(exploration: Exploration, steps: dict[int, explorer.Step]) -> dict[str, str]:
     """The HTML of each place in the page that these steps fill."""
     slots: dict[str, str] = {}
     for at, step in steps.items():
@@ -137,11 +137,11 @@ def _slots(exploration: Exploration, steps: dict[int, exploring.Step]) -> dict[s
     return slots
 
 
-def _notice(steps: Sequence[exploring.Step]) -> str:
+def _notice(steps: Sequence[explorer.Step]) -> str:
     pending = [step for step in steps if step.pending]
     if pending and not live_workers():
         return render_to_string("admin/surveys/no_worker.html")
-    others = Job.objects.filter(state=Job.State.RUNNING).exclude(kind__in=exploring.KINDS)
+    others = Job.objects.filter(state=Job.State.RUNNING).exclude(kind__in=explorer.KINDS)
     if pending and all(step.state == Job.State.WAITING for step in pending) and others.exists():
         return render_to_string(TEMPLATES + "busy.html")
     return ""

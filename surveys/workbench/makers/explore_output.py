@@ -2,8 +2,8 @@ import math
 from typing import Any, BinaryIO
 
 from explain.render.layers import png_uri
-from surveys.building.makers._explored import Explored
 from surveys.jobs.recipes import Progress
+from surveys.workbench.explored import Explored
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:

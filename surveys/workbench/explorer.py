@@ -9,20 +9,19 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from explain.evaluation import EVALUATIONS
-from explain.methods import NAMES as BUILT_IN_METHODS
-from explain.methods import VERSION as METHODS_VERSION
-from surveys.building.built_models import architecture_of
+from explain.methods import METHODS
 from surveys.errors import StudyError
 from surveys.jobs.recipes import Recipe, request_jobs
 from surveys.lifecycle import locked
 from surveys.models import Artifact, Exploration, Job, RegisteredCode, Study
 from surveys.spec.sources import MethodSpec
+from surveys.workbench.built_models import architecture_of
 
 KEPT = 20
 """Explorations for each researcher and study."""
 KINDS = OUTPUT, METHOD, NGRAMS, LAYERS = "explore_output", "explore_method", "explore_ngrams", "explore_layers"
-HIERARCHICAL = next(option.choices for option in EVALUATIONS["top_phrases"].options if option.name == "method")
+VERSION = 1
+"""Raise it when a step gives another result for the same inputs."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,8 @@ class Step:
 
 def methods_of(study: Study) -> dict[str, MethodSpec]:
     """Those that can explain a new input: the study's first, then the other built-in ones."""
-    methods = {name: MethodSpec(built_in=name) for name in BUILT_IN_METHODS} | study.spec.methods
-    names = [*study.spec.methods_in_use, *study.spec.methods, *BUILT_IN_METHODS]
+    methods = {name: MethodSpec(built_in=name) for name in METHODS} | study.spec.methods
+    names = [*study.spec.methods_in_use, *study.spec.methods, *METHODS]
     return {name: methods[name] for name in names if name in methods and not methods[name].is_uploaded}
 
 
@@ -86,7 +85,7 @@ def _steps(exploration: Exploration) -> Iterator[tuple[str, str, Recipe]]:
     fingerprints = dict(RegisteredCode.objects.values_list("path", "sha256"))
 
     def step(kind: str, model: str, method: str = "", /, **more: Any) -> tuple[str, str, Recipe]:
-        inputs = {"model": study.artifacts["model"][model], "input": exploration.sha256, "version": METHODS_VERSION}
+        inputs = {"model": study.artifacts["model"][model], "input": exploration.sha256, "version": VERSION}
         if kind != OUTPUT:
             inputs["targets"] = settings["targets"][model]
         return model, method, Recipe(kind, inputs | more, f"Exploring {model} {method}".strip())
@@ -95,8 +94,9 @@ def _steps(exploration: Exploration) -> Iterator[tuple[str, str, Recipe]]:
     yield from (step(OUTPUT, model) for model in models)
     yield from (step(NGRAMS, model) for model in models if architecture_of(study, model) == "textcnn")
     yield from (step(LAYERS, model, group=exploration.group) for model in models if exploration.group)
-    for name in sorted(settings["methods"], key=lambda name: methods[name].built_in in HIERARCHICAL):
+    for name in sorted(settings["methods"], key=lambda name: methods[name].declared.hierarchical):
         method = methods[name].model_dump(exclude={"file"}) | {"code": fingerprints.get(methods[name].python)}
+        method["method_version"] = methods[name].declared.version
         yield from (step(METHOD, model, name, **method) for model in models)
 
 

@@ -7,8 +7,8 @@ from explain.engine.layers import document_scores
 from explain.models.networks import TextCNN
 from explain.render.colours import css
 from explain.render.shades import largest
-from surveys.building.makers._explored import Explored
 from surveys.jobs.recipes import Progress
+from surveys.workbench.explored import Explored
 
 SHOWN = 12
 

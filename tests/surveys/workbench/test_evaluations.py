@@ -7,9 +7,9 @@ import pytest
 from explain.evaluation import run
 from surveys.admin.evaluations import MOST_UNFINISHED
 from surveys.building.loading import load_classifier, load_dataset
-from surveys.building.makers import evaluation
 from surveys.errors import StudyError
 from surveys.models import Researcher
+from surveys.workbench.makers import evaluation
 from tests.exploring import url, work
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from explain.engine.layers import split_by_layer
 from explain.render.layers import draw_layers
-from surveys.building.makers._explored import Explored
 from surveys.errors import StudyError
 from surveys.jobs.recipes import Progress
+from surveys.workbench.explored import Explored
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:

@@ -12,10 +12,10 @@ from explain.data.images import MAX_IMAGE_BYTES, SUFFIXES, normalised_file
 from explain.data.words import split_words
 from explain.errors import ExplainError
 from explain.modalities import MODALITIES
-from surveys.building.built_models import built_models
-from surveys.building.exploring import HIERARCHICAL, methods_of
 from surveys.building.loading import load_dataset
 from surveys.models import Artifact, Exploration, Study
+from surveys.workbench.built_models import built_models
+from surveys.workbench.explorer import methods_of
 
 MOST_WORDS = 10_000
 MOST_CHARACTERS = 200_000
@@ -86,7 +86,7 @@ class ExploreForm(forms.Form):
         self.settings = {key: data[key] for key in ("model", "beside", "target", "versus", "methods")}
         self.settings["targets"] = {model: self._targets(model) for model in models}
         self.settings["models"] = models
-        hierarchical = [name for name, method in methods_of(self.study).items() if method.built_in in HIERARCHICAL]
+        hierarchical = [name for name, method in methods_of(self.study).items() if method.declared.hierarchical]
         self.settings["hierarchies"] = [] if self.is_text else hierarchical
         try:
             self.input = self._input()

@@ -12,10 +12,11 @@ from django.utils import timezone
 
 import explain
 from surveys import lifecycle
-from surveys.building import code, exploring
+from surveys.building import code
 from surveys.building.loading import load_classifier, load_dataset
 from surveys.models import Artifact, Job, RegisteredCode, Researcher, Worker
 from surveys.spec import parse_spec
+from surveys.workbench import explorer
 from tests.exploring import BLOCKS, SENTENCE, ask, results, url, work
 from tests.studies import study_data
 
@@ -67,7 +68,7 @@ def test_the_studys_own_methods_are_offered_and_uploaded_ones_are_not(client, ow
     methods = {"mine": {"python": "explored.rising", "options": {"by": 2}}, "theirs": {}}
     study = make_study(BLOCKS, owner=owner, methods=methods)
 
-    assert "theirs" not in exploring.methods_of(study)
+    assert "theirs" not in explorer.methods_of(study)
     ask(client, study, text="one two three", methods=["mine"])
     work()
     assert shown_scores(results(study, "method")[0]) == [0, 2, 4]
@@ -163,13 +164,13 @@ def test_a_new_exploration_takes_the_place_of_the_waiting_one(client, study):
 
 
 def test_only_the_latest_explorations_and_their_results_are_kept(client, study, monkeypatch):
-    monkeypatch.setattr(exploring, "KEPT", 2)
+    monkeypatch.setattr(explorer, "KEPT", 2)
     for number in range(4):
         ask(client, study, text=f"film {number}")
         work()
 
     assert sorted(study.explorations.values_list("content", flat=True)) == ["film 2", "film 3"]
-    assert study.jobs.filter(for_build=False).count() == Artifact.objects.filter(kind__in=exploring.KINDS).count() == 4
+    assert study.jobs.filter(for_build=False).count() == Artifact.objects.filter(kind__in=explorer.KINDS).count() == 4
 
 
 def test_an_edit_ends_the_explorations_of_the_earlier_models(client, study):
