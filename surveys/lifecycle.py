@@ -107,7 +107,7 @@ def stop_study(study: Study, state: Study.State) -> None:
 
 
 def copy_study(study: Study, slug: str, owner: Researcher | None) -> Study:
-    return create_study(parse_spec(study.spec.as_data() | {"slug": slug}), uploads_of(study), owner)
+    return create_study(parse_spec(study.spec.as_data() | {"slug": slug}, stored=True), uploads_of(study), owner)
 
 
 def delete_study(study: Study) -> None:

@@ -23,7 +23,6 @@ def _defined_in(name: str) -> type[Method]:
 
 NAMES = tuple(sorted(module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")))
 METHODS = {name: _defined_in(name) for name in NAMES}
-VERSION = OwnMethod.version
 
 
 def configured(method: AnyMethod, options: Mapping[str, Any]) -> Method:

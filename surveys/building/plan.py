@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from explain.methods import VERSION as METHODS_VERSION
+from explain.methods import OwnMethod
 from surveys.building.choosing import choose_items
 from surveys.building.deletion import deletion_recipes
 from surveys.building.review import compared_views
@@ -38,6 +38,7 @@ class Plan:
         self.fingerprints = dict(RegisteredCode.objects.values_list("path", "sha256"))
         for name in self.spec.datasets:
             self._need(name, self.dataset_recipe(name))
+        self._check_modalities()
         for name in sorted(self.spec.models, key=lambda name: bool(self.spec.models[name].weaken)):
             self._need_model(name)
 
@@ -48,7 +49,11 @@ class Plan:
         found = Artifact.objects.defer("inputs").in_bulk([recipe.key for recipe in recipes.values()])
         self.figures = {view: found[recipe.key] for view, recipe in recipes.items() if recipe.key in found}
         # By model, so that each worker loads each model once.
-        self.missing += [recipes[view] for view in sorted(recipes, key=lambda v: v.model) if view not in self.figures]
+        views = sorted(recipes, key=lambda view: view.model)
+        # A researcher's function is tried on one example of each model before any other figure is made.
+        firsts = {(view.model, view.method): view for view in reversed(views) if self.method(view.method).python}
+        untried = [view for view in firsts.values() if view not in self.figures]
+        self.missing += [recipes[view] for view in untried or views if view not in self.figures]
         if not self.missing and not self.awaited:
             self._need("likeness", self._review_recipe())
             # The report can do without these scores, so the build goes on if they cannot be had.
@@ -115,8 +120,16 @@ class Plan:
             inputs = {"model": built.key, "dataset": dataset.key}
             self._need(name, Recipe("predictions", inputs, f"Measuring the accuracy of {name}"))
 
-    def method(self, view: View) -> MethodSpec:
-        return self.spec.methods.get(view.method) or MethodSpec.model_construct(built_in=view.method)
+    def method(self, name: str) -> MethodSpec:
+        return self.spec.methods.get(name) or MethodSpec.model_construct(built_in=name)
+
+    def _check_modalities(self) -> None:
+        """A dataset's modality is known once it has been read, which is before any model is trained on it."""
+        for place, block in self.spec.explanation_blocks.items():
+            dataset = self.built["dataset"].get(self.spec.dataset_of(block.models[0]))
+            for name in block.methods:
+                if dataset and not self.method(name).declared.suits(modality := dataset.summary["modality"]):
+                    raise StudyError(f"Block {place + 1}: the method {name} cannot explain {modality} data.")
 
     def blank_recipe(self, view: View) -> Recipe:
         """The view's explanation with every score zero: the form that uploaded results fill in."""
@@ -127,7 +140,7 @@ class Plan:
             "dataset": self.built["dataset"][self.spec.dataset_of(view.model)].key,
             "example": view.example,
             "target": view.target,
-            "version": METHODS_VERSION,
+            "version": OwnMethod.version,
         }
         return Recipe("explanation", inputs)
 
@@ -138,10 +151,10 @@ class Plan:
         return f"{view.model}_{view.example}_{check}" + ("" if view.target is None else f"_{view.target}")
 
     def _figure_recipe(self, view: View) -> Recipe:
-        method, explanation = self.method(view), self.blank_recipe(view).inputs
+        method, explanation = self.method(view.method), self.blank_recipe(view).inputs
         inputs: dict[str, Any] = {"explanation": explanation, "version": VERSIONS["figure"]}
         if method.built_in:
-            explanation |= {"method": method.built_in, "options": method.options}
+            explanation |= {"method": method.built_in, "options": method.options, "version": method.declared.version}
         elif method.python:
             explanation |= {
                 "python": method.python,

@@ -25,7 +25,11 @@ def write_examples(study: Study, out: IO[bytes] | Path) -> None:
     """A ZIP with everything needed to compute the results of the study's uploaded methods."""
     plan = Plan(study)
     plan.items = study.items
-    views = {plan.figure_id(view): view for view in plan.views() if plan.method(view).is_uploaded} if plan.items else {}
+    views = (
+        {plan.figure_id(view): view for view in plan.views() if plan.method(view.method).is_uploaded}
+        if plan.items
+        else {}
+    )
     keys = {figure: plan.blank_recipe(view).key for figure, view in views.items()}
     if not keys or Artifact.objects.filter(key__in=keys.values()).count() < len(set(keys.values())):
         raise StudyError("There are no examples yet. Add a method of your own to a block, and build the study.")

@@ -109,7 +109,7 @@ def _parse(spec_json: str, items_json: str) -> _Parsed:
     from surveys.trials import Item
 
     items = [[Item(**item) for item in block] for block in json.loads(items_json)]
-    return _Parsed(parse_spec(json.loads(spec_json)), items)
+    return _Parsed(parse_spec(json.loads(spec_json), stored=True), items)
 
 
 class SourceFile(models.Model):

@@ -1,12 +1,17 @@
 """The parts of a study file that say where stimuli come from: datasets, models and methods."""
 
-from typing import Self
+from typing import Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from explain.errors import ExplainError
+from explain.methods import METHODS, Method, OwnMethod, configured
 from explain.methods import NAMES as BUILT_IN_METHODS
 from explain.models.catalog import ARCHITECTURES
 from surveys.schema import DatasetName, DottedPath, FilePath, Line, ModelName, SpecModel
+
+STORED = "stored"
+"""The context in which a spec from the database is validated."""
 
 
 class DatasetSpec(SpecModel):
@@ -107,8 +112,22 @@ class MethodSpec(SpecModel):
     """A Python function on the server that computes the scores."""
     file: FilePath = ""
     """Scores or finished pictures that you computed for the study's examples."""
-    options: dict[str, bool | int | float | str] = {}
+    options: dict[str, bool | int | float | str | list[float]] = {}
     """Options of the method, such as steps, reference or unit."""
+
+    @field_validator("options")
+    @classmethod
+    def _suit_the_method(cls, options: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        # A draft that was stored with a wrong option must still open, so that it can be mended.
+        if info.context != STORED:
+            try:
+                if info.data.get("built_in") in METHODS:
+                    configured(info.data["built_in"], options)
+                elif "unit" in options:
+                    OwnMethod.of(print, options)
+            except ExplainError as error:
+                raise ValueError(str(error)) from None
+        return options
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
@@ -125,3 +144,8 @@ class MethodSpec(SpecModel):
     @property
     def is_uploaded(self) -> bool:
         return not (self.built_in or self.python)
+
+    @property
+    def declared(self) -> type[Method]:
+        """The class that gives the method's version, its modalities and whether it is a hierarchy."""
+        return METHODS.get(self.built_in, OwnMethod)

@@ -11,7 +11,7 @@ from surveys.errors import StudyError
 from surveys.schema import CONTROL_METHOD, PATTERN_HINTS, Holds, Line, Markdown, Name, SpecModel, repeated
 from surveys.spec.analysis import AnalysisSpec
 from surveys.spec.recruitment import Exclusions, Recruitment
-from surveys.spec.sources import BUILT_IN_METHODS, DatasetSpec, MethodSpec, ModelSpec
+from surveys.spec.sources import BUILT_IN_METHODS, STORED, DatasetSpec, MethodSpec, ModelSpec
 from surveys.trials import Block, ExplanationBlock, parse_block
 from surveys.trials.checks import ComprehensionCheck
 from surveys.trials.protocols.explained import CONTROLS, NO_MODEL
@@ -134,10 +134,10 @@ class StudySpec(SpecModel):
         return self.model_dump(mode="json", exclude_defaults=not defaults)
 
 
-def parse_spec(data: Any) -> StudySpec:
+def parse_spec(data: Any, *, stored: bool = False) -> StudySpec:
     """Validate a study's description. Blocks are counted from 1 in the errors."""
     try:
-        return StudySpec.model_validate(data)
+        return StudySpec.model_validate(data, context=STORED if stored else None)
     except ValidationError as error:
         raise StudyError("\n".join(map(_describe, _real_problems(error)))) from None
 

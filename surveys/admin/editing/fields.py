@@ -188,7 +188,9 @@ class PairsField(forms.Field):
         return rows
 
 
-def _scalar(text: str) -> bool | int | float | str:
+def _scalar(text: str) -> Any:
+    if text.startswith("[") and text.endswith("]"):
+        return [_scalar(entry.strip()) for entry in text[1:-1].split(",")]
     if re.fullmatch(r"-?\d{1,18}", text):
         return int(text)
     if re.fullmatch(r"-?\d*\.?\d+([eE][+-]?\d\d?)?", text):
