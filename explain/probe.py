@@ -10,6 +10,7 @@ from torch import Tensor
 
 from explain.engine import scorers
 from explain.engine.blends import Blends, unit_gradients
+from explain.engine.decomposition import Decomposition
 from explain.engine.relevance import reweight
 from explain.engine.scorers import Scorer as Scorer
 from explain.engine.trace.ops import channels_last
@@ -25,6 +26,7 @@ class Probe:
     def __init__(self, method: str, prediction: Prediction, asked: Any) -> None:
         self._method, self._prediction, self._asked = method, prediction, asked
         self.units, self.shape = prediction.units, tuple(prediction.x.shape)
+        self._variant: dict[str, str] = {}
         self.is_embedded = not prediction.x.is_floating_point()
 
     @cached_property
@@ -37,11 +39,13 @@ class Probe:
         return to_numpy(self._prediction.logits)
 
     def result(self, scores: np.ndarray, **more: Any) -> Attribution:
-        return self._prediction.result(self._method, self.targets, scores, **more)
+        return self._prediction.result(self._method, self.targets, scores, **self._variant, **more)
 
-    def decomposition(self, variant: str) -> Scorer:
+    def decomposition(self, variant: str, reference: Any, mask_token: int | None) -> Scorer:
         """Gives the part of each logit that comes from a group."""
-        return scorers.decomposition(self._prediction, variant)
+        scorer = Decomposition(self._prediction, variant, reference, mask_token)
+        self._variant = {"variant": scorer.variant}
+        return scorer
 
     def perturbation(self, reference: Any, *, keep: bool) -> Scorer:
         """Gives the logits when everything but a group (`keep`), or else the group, is set to the reference."""
@@ -51,7 +55,8 @@ class Probe:
         return self.result(scorer(Groups.singles(self.units.count), self.targets).T)
 
     def hierarchy(self, scorer: Scorer, percentile: float | None, rounds: int) -> Attribution:
-        return hierarchy(self._method, self._prediction, self.targets, scorer, percentile, rounds)
+        scores, levels = hierarchy(self._prediction, self.targets, scorer, percentile, rounds)
+        return self.result(scores, levels=levels)
 
     def path_gradients(self, reference: Any, points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The weighted sum of gradient * (input - reference) at points on the line, and each target's rise along it."""

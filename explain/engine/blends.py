@@ -10,6 +10,7 @@ from torch import Tensor
 
 from explain.engine.batches import budget, in_batches
 from explain.engine.trace.call import Edit
+from explain.engine.trace.graph import Graph, Node
 from explain.engine.trace.ops import channels_last
 from explain.engine.trace.prediction import Prediction, to_numpy
 from explain.errors import ExplainError
@@ -32,7 +33,7 @@ class Blends:
         """The reference, broadcastable to an image or to embeddings."""
         reference = self._reference.to(source.dtype)
         one = source.shape[-1:] if self.prediction.is_text else source.shape[1:]
-        if reference.ndim == 1 and not self.prediction.is_text:
+        if reference.ndim == 1 and self.prediction.is_image:
             reference = reference.view(-1, 1, 1)
         sizes = zip(reversed(reference.shape), reversed(one), strict=False)
         if reference.ndim > len(one) or any(size not in (1, wanted) for size, wanted in sizes):
@@ -50,11 +51,16 @@ class Blends:
                 spread = torch.nn.functional.pad(spread, (0, 1), value=1)[:, owners]
                 spread = torch.cat([spread[:, :-1].flatten(), spread[0, -1:]])[positions]
             else:
-                by_pixel = spread if self.prediction.units.side == 1 else spread.index_select(1, owners[:-1])
+                by_pixel = spread if self.prediction.has_pixel_units else spread.index_select(1, owners[:-1])
                 spread = by_pixel.reshape(positions.shape)
             return channels_last(torch.lerp(self.reference(source), source, spread))
 
         return blend
+
+    def empty_sources(self, graph: Graph) -> dict[Node, Tensor]:
+        """The graph's sources with every unit at the reference."""
+        edit = self.edit(torch.zeros(1, self.prediction.units.count, device=self.prediction.device))
+        return {source: edit(source.value, positions) for source, positions in graph.sources.items()}
 
     def logits(self, weights: Tensor) -> Tensor:
         """(blends, classes)."""

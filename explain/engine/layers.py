@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from explain.engine.blends import gradients
 from explain.engine.compile.program import MEMBERS
 from explain.engine.compile.rules import compile_graph
+from explain.engine.decomposition import Decomposition
 from explain.engine.relevance import STABILISER, reweight
-from explain.engine.scorers import split_for
 from explain.engine.trace import ops
 from explain.engine.trace.graph import record
 from explain.engine.trace.prediction import Prediction, evaluating
@@ -87,7 +87,7 @@ class LayerSplit:
 
 
 def split_by_layer(
-    model: nn.Module, x: Any, mask: Any, *, unit: int = 1, words: Any = None, variant: str = "paper"
+    model: nn.Module, x: Any, mask: Any, *, unit: int = 1, words: Any = None, variant: str = "auto"
 ) -> list[LayerSplit]:
     """One group's decomposition after each operation, from the input to the logits (Figure S1 of the ACD paper).
 
@@ -96,11 +96,12 @@ def split_by_layer(
     with ops.naming_method("cd"), evaluating(model) as device:
         prediction = Prediction(model, x, device, unit, words)
         group = Groups.of_masks(prediction.units.checked(torch.as_tensor(mask)[None]))
-        graph, split = split_for(prediction, variant)
+        graph, decomposition = prediction.graph, Decomposition(prediction, variant)
         members = prediction.members(group)
-        registers: dict[Any, Tensor] = {node: node.value * members[:, at] for node, at in graph.sources.items()}
+        starts = decomposition.starts
+        registers: dict[Any, Tensor] = {node: starts[node] * members[:, at] for node, at in graph.sources.items()}
         registers[MEMBERS] = members
-        for instruction in compile_graph(graph, split, fuse=False).instructions:
+        for instruction in compile_graph(graph, decomposition.split, fuse=False).instructions:
             registers[instruction.output] = instruction.step(*(registers[register] for register in instruction.inputs))
         names = dict.fromkeys(graph.sources, "input")
         names |= {step.output: step.name for step in graph.operations if step.name not in ops.MOVES | ops.DROPOUTS}

@@ -10,7 +10,6 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from explain.engine.compile.splits import slope
 from explain.engine.trace import ops
 from explain.engine.trace.graph import Graph, Node, Operation
 from explain.engine.trace.ops import NoRuleError
@@ -31,7 +30,7 @@ def reweight(graph: Graph, stabiliser: float) -> None:
         if operation.name in _WEIGHTED | _SUMS:
             result.register_hook(partial(_stabilised, result.detach(), stabiliser))
         elif operation.name not in _GRADIENT_IS_THE_RULE and result.grad_fn is not None:
-            result.grad_fn.register_hook(_passing_on(slope(operation.inputs[0].value, result)))
+            result.grad_fn.register_hook(_passing_on(operation.inputs[0].value, result))
 
 
 def _check(operation: Operation) -> None:
@@ -55,5 +54,6 @@ def _stabilised(output: Tensor, stabiliser: float, gradient: Tensor) -> Tensor:
     return torch.div(gradient, divisor, out=divisor)
 
 
-def _passing_on(factor: Tensor) -> Callable[[Sequence[Tensor], Sequence[Tensor]], tuple[Tensor, ...]]:
+def _passing_on(before: Tensor, after: Tensor) -> Callable[[Sequence[Tensor], Sequence[Tensor]], tuple[Tensor, ...]]:
+    factor = torch.where(before == 0, 0, after / before)
     return lambda inputs, outputs: (outputs[0] * factor, *inputs[1:])

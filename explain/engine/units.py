@@ -35,7 +35,7 @@ class Units:
         return cls(shape, (rows[:, None] * shape[1] + columns).ravel(), side)
 
     @classmethod
-    def of_text(cls, length: int, words: Any) -> Self:
+    def of_sequence(cls, length: int, words: Any) -> Self:
         owners = np.arange(length) if words is None else np.asarray(words)
         if owners.shape != (length,) or owners.dtype.kind not in "iu" or owners.min() < -1:
             raise ExplainError(f"`words` needs one integer for each of the {length} tokens: its word's index, or -1.")
@@ -102,6 +102,20 @@ class Groups:
         members = np.concatenate([self.members[self.starts[a] : self.starts[b]] for a, b in spans])
         return Groups(members, np.concatenate([[0], (self.starts[chosen + 1] - self.starts[chosen]).cumsum()]), parents)
 
+    def unions(self, pairs: Indices) -> tuple["Groups", Indices]:
+        """The unions of (2, pairs) disjoint groups without parents, and where each union stands among the result.
+
+        The larger of a pair becomes the parent, so that only the smaller one's window has to be computed.
+        """
+        sizes = np.diff(self.starts)
+        larger, smaller = np.where(sizes[pairs[0]] >= sizes[pairs[1]], pairs, pairs[::-1])
+        heads = np.unique(larger)
+        order = np.argsort(np.concatenate([heads, larger]), kind="stable")  # Each parent comes before its children.
+        places, chosen = np.argsort(order), np.concatenate([heads, smaller])[order]
+        parents = np.concatenate([np.full(len(heads), -1), places[np.searchsorted(heads, larger)]])[order]
+        members = self.members[ranges(self.starts[chosen], sizes[chosen])]
+        return Groups(members, np.concatenate([[0], sizes[chosen].cumsum()]), parents), places[len(heads) :]
+
     def masks(self, count: int) -> NDArray[np.bool_]:
         """(groups, count + 1). The last column is False, so that an owner of -1 is in no group."""
         masks = np.zeros((len(self), count + 1), bool)
@@ -109,6 +123,11 @@ class Groups:
         children = self.parents >= 0
         masks[children] |= masks[self.parents[children]]
         return masks
+
+
+def ranges(starts: Indices, lengths: Indices) -> Indices:
+    """The numbers of several ranges, one range after another."""
+    return np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
 
 
 def family(parents: Indices, start: int, stop: int) -> tuple[Indices, Indices]:

@@ -1,33 +1,53 @@
-"""A hierarchical attribution from any group scorer."""
+"""A hierarchy from any group scorer."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+
+import numpy as np
+import torch
 
 from explain.engine.scorers import Scorer
 from explain.engine.trace.prediction import Prediction
 from explain.errors import ExplainError
-from explain.hierarchy import image, text
+from explain.hierarchy import features, image, text
 from explain.hierarchy.scores import ScoreCache
-from explain.results import Attribution
+from explain.results import Group
 
 MOST_IMAGE_UNITS = 128 * 128
-"""Merging scores every pair of patches, so its time grows as the square of this."""
+MOST_FEATURES = 1000
+"""Merging scores every pair of groups, so its time grows as the square of these."""
+_TIE = 16
+"""Scores tie if they differ by less than this many rounding errors of the largest logit."""
 
 
 def hierarchy(
-    method: str, prediction: Prediction, asked: Any, scorer: Scorer, percentile: float | None, rounds: int
-) -> Attribution:
-    if percentile is None:
-        percentile = 90 if prediction.is_text else 95
-    if not prediction.is_text and prediction.units.count > MOST_IMAGE_UNITS:
+    prediction: Prediction, targets: Sequence[int], scorer: Scorer, percentile: float | None, rounds: int
+) -> tuple[np.ndarray, tuple[tuple[Group, ...], ...]]:
+    """The scores of the units, (targets, units), and the groups of each level, from fine to coarse."""
+    _check_size(prediction)
+    logits = prediction.logits
+    rival = 1 - targets[0] if not prediction.is_image and len(logits) == 2 else None
+    noise = _TIE * torch.finfo(torch.promote_types(logits.dtype, torch.float32)).eps * float(logits.abs().max())
+    cache = ScoreCache(scorer, prediction.units.shape, targets, rival, noise)
+    if prediction.is_image:
+        found = image.agglomerate(cache, 95 if percentile is None else percentile, rounds)
+    elif prediction.is_text:
+        found = text.agglomerate(cache, 90 if percentile is None else percentile)
+    else:
+        joins = getattr(scorer, "joins", None)
+        found = features.agglomerate(ScoreCache(joins, cache.shape, targets, rival, noise) if joins else cache)
+    distinct = dict.fromkeys(members for level in found for members in level)
+    cache.fetch((members, []) for members in distinct)
+    groups = {members: cache.group(members) for members in distinct}
+    return cache.unit_scores, tuple(tuple(groups[members] for members in level) for level in found)
+
+
+def _check_size(prediction: Prediction) -> None:
+    count = prediction.units.count
+    if prediction.is_image and count > MOST_IMAGE_UNITS:
         raise ExplainError(
-            f"A hierarchy takes at most {MOST_IMAGE_UNITS:,} pixels or blocks, not {prediction.units.count:,}. "
+            f"A hierarchy takes at most {MOST_IMAGE_UNITS:,} pixels or blocks, not {count:,}. "
             f"Set `unit` to the side of larger blocks, such as {math.ceil(max(prediction.x.shape[1:]) / 16)}."
         )
-    targets = prediction.targets(asked)
-    rival = 1 - targets[0] if prediction.is_text and len(prediction.logits) == 2 else None
-    cache = ScoreCache(scorer, prediction.units.shape, targets, rival)
-    found = text.agglomerate(cache, percentile) if prediction.is_text else image.agglomerate(cache, percentile, rounds)
-    groups = {members: cache.group(members) for members in set().union(*found)}
-    levels = tuple(tuple(groups[members] for members in level) for level in found)
-    return prediction.result(method, targets, cache.unit_scores, levels=levels)
+    if prediction.is_table and count > MOST_FEATURES:
+        raise ExplainError(f"A hierarchy takes at most {MOST_FEATURES:,} features, not {count:,}.")

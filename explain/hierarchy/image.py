@@ -1,11 +1,11 @@
 """Agglomeration of pixels, or blocks of them, into patches."""
 
-from heapq import heappop, heappush
-from itertools import combinations, count
+from itertools import count
 
 import numpy as np
 from scipy import ndimage
 
+from explain.hierarchy.merging import merge
 from explain.hierarchy.scores import Members, ScoreCache
 
 _LOWER_ONCE_A_THIRD_IS_SELECTED = 15
@@ -15,21 +15,21 @@ _MOST_LASTING_NUMBERS = 11
 def agglomerate(cache: ScoreCache, percentile: float, rounds: int) -> list[list[Members]]:
     """The patches after each round of growth, then after each merge of two, until one is left."""
     priorities = cache.priorities.reshape(cache.shape)
-    selected = priorities >= np.percentile(priorities, percentile)
+    selected = priorities >= np.percentile(priorities, percentile) - cache.noise
     levels = [_patches(selected)]
     numbers: dict[Members, int] = {}
     while len(levels) < rounds and not selected.all():
         numbers = _renumbered(numbers, levels[-1])
         borders = {patch: _border(patch, *selected.shape) for patch in sorted(numbers, key=numbers.__getitem__)}
-        cache.fetch((patch, [frozenset([unit]) for unit in units]) for patch, units in borders.items())
+        cache.fetch(borders.items())
         for patch, units in borders.items():
             priorities.flat[units] = [cache.score(patch | {unit}) - cache.score(patch) for unit in units]
         lower = _LOWER_ONCE_A_THIRD_IS_SELECTED if selected.sum() > selected.size / 3 else 0
-        selected |= priorities >= np.percentile(priorities[~selected], max(percentile - lower, 0))
+        selected |= priorities >= np.percentile(priorities[~selected], max(percentile - lower, 0)) - cache.noise
         around = np.pad(selected, 1).astype(int)
         selected |= around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:] >= 3
         levels.append(_patches(selected))
-    return levels + _merge(cache, levels[-1])
+    return levels + merge(cache, levels[-1], lambda first, second, union: union - np.maximum(first, second))
 
 
 def _patches(selected: np.ndarray) -> list[Members]:
@@ -62,29 +62,3 @@ def _border(patch: Members, rows: int, columns: int) -> list[int]:
     beside = {unit + side for unit in patch for side in (-1, 1) if 0 <= unit % columns + side < columns}
     beside.update(unit + side for unit in patch for side in (-columns, columns) if 0 <= unit + side < rows * columns)
     return sorted(beside - patch)
-
-
-def _merge(cache: ScoreCache, patches: list[Members]) -> list[list[Members]]:
-    """Again and again, joins the pair whose union gains most over the better of the two."""
-    levels: list[list[Members]] = []
-    queue: list[tuple[float, int, Members, Members]] = []
-    arrivals, alive = count(), {patch: min(patch) for patch in patches}
-    # The larger of a pair is the parent, so that only the smaller's window is computed.
-    pairs = list(combinations(sorted(patches, key=len, reverse=True), 2))
-    families: dict[Members, list[Members]] = {patch: [] for patch in patches}
-    while True:
-        for first, second in pairs:
-            families.setdefault(first, []).append(second)
-        cache.fetch(families.items())
-        if len(alive) == 1:
-            return levels
-        own = {patch: cache.score(patch) for patch in alive}
-        for first, second in pairs:
-            loss = max(own[first], own[second]) - cache.score(first | second)
-            heappush(queue, (loss, next(arrivals), first, second))
-        while not alive.keys() >= set(best := heappop(queue)[2:]):
-            pass
-        merged, start = best[0] | best[1], min(alive.pop(patch) for patch in best)
-        pairs, families = [(merged, other) if len(merged) >= len(other) else (other, merged) for other in alive], {}
-        alive[merged] = start
-        levels.append(sorted(alive, key=alive.__getitem__))

@@ -1,57 +1,70 @@
-"""The scores that an agglomeration has asked for, so that no group is scored twice."""
+"""The scores that an agglomeration has asked for, kept so that no group is scored twice."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from explain.engine.scorers import Scorer
-from explain.engine.units import Groups
+from explain.engine.units import Groups, Indices
 from explain.results import Group
 
 Members = frozenset[int]
 
 
 class ScoreCache:
-    def __init__(self, scorer: Scorer, shape: tuple[int, ...], targets: Sequence[int], rival: int | None) -> None:
-        """A group's score is the first target's, less the rival class's if there is one."""
-        self.shape = shape
+    """A group has a row, with a number for each class, and a score, by which the hierarchy is built."""
+
+    def __init__(
+        self, scorer: Scorer, shape: tuple[int, ...], targets: Sequence[int], rival: int | None, noise: float
+    ) -> None:
+        """The score is the first target's number, less the rival class's. Scores closer than `noise` count as tied."""
+        self.shape, self.noise = shape, noise
         self._scorer, self._count = scorer, len(targets)
         self._classes = [*targets] if rival is None else [*targets, rival]
         self._rows: dict[Members, np.ndarray] = {}
-        self._singles = scorer(Groups.singles(int(np.prod(shape))), self._classes)
+        self._singles = scorer(Groups.singles(math.prod(shape)), self._classes)
         self.unit_scores = self._singles[:, : self._count].T
-        self.priorities = self._score(self._singles.T).copy()
+        self.priorities = self.scores(self._singles).copy()
 
-    def _score(self, row: np.ndarray) -> np.ndarray:
-        return row[0] if len(row) == self._count else row[0] - row[-1]
-
-    def _row(self, members: Members) -> np.ndarray:
-        return self._singles[min(members)] if len(members) == 1 else self._rows[members]
-
-    def knows(self, members: Members) -> bool:
-        return len(members) == 1 or members in self._rows
-
-    def fetch(self, families: Iterable[tuple[Members, Iterable[Members]]]) -> None:
-        """Scores, in one call, each group and its unions with each of some additions."""
-        wanted: dict[Members, int] = {}
-        members: list[Members] = []
-        parents: list[int] = []
-        for group, additions in families:
-            unions = {group | addition: addition for addition in additions}
-            new = [union for union in unions if union not in self._rows and union not in wanted]
-            if new or not (self.knows(group) or group in wanted):
-                parent = wanted[group] = len(members)
-                wanted.update({union: parent + 1 + index for index, union in enumerate(new)})
-                members += [group, *(unions[union] for union in new)]
-                parents += [-1, *[parent] * len(new)]
-        if wanted:
-            scores = self._scorer(Groups.of(members, parents), self._classes)
-            self._rows.update({key: scores[index] for key, index in wanted.items() if key not in self._rows})
+    def scores(self, rows: np.ndarray) -> np.ndarray:
+        return rows[..., 0] if rows.shape[-1] == self._count else rows[..., 0] - rows[..., -1]
 
     def score(self, members: Members) -> float:
-        return float(self._score(self._row(members)))
+        return float(self.scores(self._row(members)))
 
     def group(self, members: Members) -> Group:
         mask = np.zeros(self.shape, bool)
         mask.flat[list(members)] = True
         return Group(mask, self.score(members), self._row(members)[: self._count].copy())
+
+    def keep(self, members: Members, row: np.ndarray) -> None:
+        self._rows.setdefault(members, row.copy())
+
+    def fetch(self, families: Iterable[tuple[Members, Iterable[int]]]) -> None:
+        """Scores, in one call, some groups, and each of them with each of some further units."""
+        wanted: dict[Members, int] = {}
+        members: list[Sequence[int] | Members] = []
+        parents: list[int] = []
+        for group, units in families:
+            unions = {group | {unit}: unit for unit in units}
+            new = [union for union in unions if union not in self._rows and union not in wanted]
+            if new or not (len(group) == 1 or group in self._rows or group in wanted):
+                parent = wanted[group] = len(members)
+                wanted.update({union: parent + 1 + index for index, union in enumerate(new)})
+                members += [group, *([unions[union]] for union in new)]
+                parents += [-1, *[parent] * len(new)]
+        if wanted:
+            rows = self._scorer(Groups.of(members, parents), self._classes)
+            self._rows.update({key: rows[index] for key, index in wanted.items() if key not in self._rows})
+
+    def rows_of_unions(self, groups: Sequence[Members], pairs: Indices) -> np.ndarray:
+        """Scores the unions of (2, pairs) numbers of disjoint groups. There are many, so they are not kept."""
+        if not pairs.size:
+            return self._singles[:0]
+        used, pairs = np.unique(pairs.ravel(), return_inverse=True)
+        unions, places = Groups.of([groups[number] for number in used]).unions(pairs.reshape(2, -1))
+        return self._scorer(unions, self._classes)[places]
+
+    def _row(self, members: Members) -> np.ndarray:
+        return self._singles[min(members)] if len(members) == 1 else self._rows[members]

@@ -12,13 +12,13 @@ def agglomerate(cache: ScoreCache, percentile: float) -> list[list[Members]]:
     levels = []
     while not selected.all():
         sizes = np.abs(priorities)
-        selected |= sizes >= _threshold(sizes[~selected], percentile)
+        selected |= sizes >= _threshold(sizes[~selected], percentile) - cache.noise
         edges = np.flatnonzero(np.diff(selected, prepend=False, append=False)).tolist()
         phrases = {
             frozenset(range(start, stop)): [word for word in (start - 1, stop) if 0 <= word < len(selected)]
             for start, stop in zip(edges[::2], edges[1::2], strict=True)
         }
-        cache.fetch((phrase, [frozenset([word]) for word in words]) for phrase, words in phrases.items())
+        cache.fetch(phrases.items())
         for phrase, words in phrases.items():
             for word in words:
                 priorities[word] = cache.score(phrase | {word}) - cache.score(phrase)

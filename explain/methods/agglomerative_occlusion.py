@@ -5,4 +5,4 @@ from explain.methods.occlusion import Occlusion
 class AgglomerativeOcclusion(Agglomerative, Occlusion):
     """ACD's hierarchy, built on occlusion scores."""
 
-    version = 1
+    version = 2

@@ -97,7 +97,10 @@ def _wrap(model: Any, recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:
         # Decoders refuse a batch unless they know a padding id, and our batches are never padded.
         if getattr(model.config, "pad_token_id", None) is None:
             model.config.pad_token_id = -1
-        return Logits(model), WordPieces(Tokenizer.from_str(recipe["tokenizer"]))
+        module, tokenizer = Logits(model), Tokenizer.from_str(recipe["tokenizer"])
+        # CD's reference text has this token in place of each word.
+        module.mask_token_id = tokenizer.token_to_id("[MASK]") or tokenizer.token_to_id("<mask>")
+        return module, WordPieces(tokenizer)
     kind, settings = recipe["processor"]
     processor = getattr(_library(), kind).from_dict(dict(settings))
 

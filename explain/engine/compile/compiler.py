@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from explain.engine.compile.program import Instruction
-from explain.engine.compile.splits import EarlierSplit, NoSplit, Split
-from explain.engine.compile.steps import Pointwise, Stage, Step
+from explain.engine.compile.splits import NoSplit, ReferenceSplit, Split, SupplementSplit
+from explain.engine.compile.steps import Pointwise, Stage, Step, TwoTerm
 from explain.engine.trace.graph import Graph, Node, Operation
 from explain.engine.trace.ops import channels_last
 
@@ -30,6 +30,11 @@ class Compiler:
         """Whether the activations themselves are carried, rather than a group's part of them."""
         return isinstance(self.split, NoSplit)
 
+    @property
+    def keeps_winners(self) -> bool:
+        """Whether a maximum takes β from the positions that won in the recorded pass, as in the paper."""
+        return not isinstance(self.split, (NoSplit, ReferenceSplit))
+
     def emit(self, step: Step, *inputs: Hashable, shape: tuple[int, ...] | None = None) -> Hashable:
         """Adds a step and returns its register. The result has the operation's shape, unless another is given."""
         register = object()
@@ -46,6 +51,15 @@ class Compiler:
             self.apart[register] = step(*(part[None] for part in parts))[0]
         return register
 
+    def nonlinear(self, step: Step, *inputs: Node, output: Node | None = None) -> Hashable:
+        """Adds a step that is written for the activations themselves. For β, it goes inside the two-term rule."""
+        output = output or self.operation.output
+        if isinstance(self.split, ReferenceSplit):
+            known = self.split.references
+            wholes, references = tuple(node.value for node in inputs), tuple(known[node] for node in inputs)
+            step = TwoTerm(step, wholes, references, output.value, known[output])
+        return self.emit(step, *inputs, shape=output.value.shape)
+
     def pointwise(self, stage: Stage, source: Hashable, linear: bool = False) -> Hashable:
         func, constants = stage
         step = Pointwise(((func, tuple(channels_last(constant) for constant in constants)),))
@@ -55,7 +69,7 @@ class Compiler:
         """Adds a constant to a register that no other rule knows. `unbiased` gives the register's recorded value."""
         if bias is None or not bias.any():
             return source
-        if isinstance(self.split, EarlierSplit):
+        if isinstance(self.split, SupplementSplit):
             self.apart[source] = (self.apart.get(source, 0) + bias).expand(self._shapes[source])
         stage = self.split.bias(unbiased, bias)
         return source if stage is None else self.pointwise(stage, source)

@@ -71,7 +71,7 @@ def _lstm_cell(compiler: Compiler, input: Node, state: State, *weights: Tensor |
 
 
 def _compile(compiler: Compiler, input: Node, state: State, weights: list[Sequence[Tensor]], directions: int) -> None:
-    if compiler.whole or not isinstance(input, Node) or list(ops.leaves(weights, Node)):
+    if not compiler.keeps_winners or not isinstance(input, Node) or list(ops.leaves(weights, Node)):
         raise NoRuleError("`lstm` on anything but the input")
     hidden, cell = (part.value if isinstance(part, Node) else part for part in state)
     if hidden.shape[-2] != 1:

@@ -8,10 +8,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from explain.engine.compile.compiler import Compiler
-from explain.engine.compile.steps import Gather, Geometry, Maximum, Pool, Reshape, Winners
+from explain.engine.compile.geometry import Geometry, tap_table
+from explain.engine.compile.steps import Gather, Maximum, Pool, Reshape, Winners
 from explain.engine.trace import ops
 from explain.engine.trace.graph import Node
-from explain.engine.trace.ops import NoRuleError, channels_last
+from explain.engine.trace.ops import NoRuleError
+
+_TIE = 16
+"""Candidates for a maximum tie if they differ by less than this many rounding errors of the layer's largest value."""
 
 
 def _axes_of(name: str) -> int:
@@ -49,10 +53,29 @@ def _max_pool(
     if (geometry is None and set(options[0]) == {1}) or (geometry and _spans(geometry, input.value.shape[-axes:])):
         return _maximum(compiler, input, range(-axes, 0))
     pool = getattr(functional, operation.name.removesuffix("_with_indices"))
-    if compiler.whole:
-        return compiler.emit(Pool(lambda values: pool(values, *options), axes, geometry, average=False), input)
-    positions = pool(channels_last(input.value), *options, return_indices=True)[1]
-    return compiler.linear(Winners(positions, axes, geometry), input)
+    if not compiler.keeps_winners:
+        return compiler.nonlinear(Pool(lambda values: pool(values, *options), axes, geometry, average=False), input)
+    value, shape = input.value, operation.output.value.shape
+    taps = tap_table(geometry, value.shape[-axes:], shape[-axes:], value.device)
+    rows = functional.pad(value.flatten(-axes).flatten(0, -2).T, (0, 0, 0, 1), value=-torch.inf)
+    candidates = rows.index_select(0, taps.flatten()).view(*taps.shape, -1)
+    positions = _first_winner(candidates, taps[:, :, None].int(), [1], rows.amax(0)).T.reshape(shape)
+    return compiler.linear(Winners(positions.long(), axes, geometry), input)
+
+
+def _first_winner(candidates: Tensor, numbers: Tensor, axes: list[int], largest: Tensor) -> Tensor:
+    """The lowest number among the candidates that tie for the maximum along some axes.
+
+    On a flat background the candidates differ only by rounding, which must not decide whose β is passed on.
+    """
+    best = candidates.amax(axes, keepdim=True)
+    tied = candidates >= best - _tolerance(best, largest)
+    return torch.where(tied, numbers, torch.iinfo(numbers.dtype).max).amin(axes)
+
+
+def _tolerance(best: Tensor, largest: Tensor) -> Tensor:
+    # Negative values are no guide to a layer's scale, since masks are written as huge negative numbers.
+    return _TIE * torch.finfo(best.dtype).eps * torch.maximum(best.abs(), largest).nan_to_num(posinf=0)
 
 
 def _spans(geometry: Geometry, shape: torch.Size) -> bool:
@@ -76,24 +99,25 @@ def _maximum(compiler: Compiler, input: Node, dim: Any = None, keepdim: bool = F
     if isinstance(dim, (Node, Tensor)):
         return _larger(compiler, input, dim)
     axes = _reduced_axes(input.value, dim)
-    if compiler.whole:
-        return compiler.emit(Maximum(axes, shape), input)
-    ends = list(range(-len(axes), 0))
-    value, numbers = (t.movedim(axes, ends).flatten(ends[0]) for t in (input.value, _numbered(input.value)))
-    return _take(compiler, input, numbers.gather(-1, value.argmax(-1, keepdim=True)).view(shape))
+    if not compiler.keeps_winners:
+        return compiler.nonlinear(Maximum(axes, shape), input)
+    return _take(
+        compiler, input, _first_winner(input.value, _numbered(input.value), axes, input.value.max()).view(shape)
+    )
 
 
 def _top(compiler: Compiler, input: Node, k: int, dim: int = -1, *args: Any, **kwargs: Any) -> Hashable:
-    if compiler.whole:
+    if not compiler.keeps_winners:
         raise NoRuleError("the operation `topk`")
     return _take(compiler, input, _numbered(input.value).gather(dim, compiler.operation.call(input.value).indices))
 
 
 def _larger(compiler: Compiler, input: Node | Tensor, other: Node | Tensor) -> Hashable:
-    if not isinstance(input, Node) or not isinstance(other, Node):
+    if not isinstance(input, Node) or not isinstance(other, Node) or not compiler.keeps_winners:
         raise NoRuleError("`maximum` with a constant")
-    first, registers = input.value >= other.value, (compiler.broadcast(input), compiler.broadcast(other))
-    return compiler.linear(torch.maximum if compiler.whole else lambda a, b: torch.where(first, a, b), *registers)
+    best = compiler.operation.output.value
+    first = input.value >= best - _tolerance(best, best.max())
+    return compiler.linear(lambda a, b: torch.where(first, a, b), compiler.broadcast(input), compiler.broadcast(other))
 
 
 def _numbered(value: Tensor) -> Tensor:

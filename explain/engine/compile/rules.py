@@ -10,12 +10,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from explain.engine.compile import lstm, pooling, transformers
+from explain.engine.compile import lstm, pooling
 from explain.engine.compile.compiler import Compiler
+from explain.engine.compile.general import AS_FAST_AS_THE_MODEL, general_rule
+from explain.engine.compile.geometry import Geometry
 from explain.engine.compile.moves import move
 from explain.engine.compile.program import Program
-from explain.engine.compile.splits import LinearSplit, Split
-from explain.engine.compile.steps import Convolution, Dense, Geometry, Reshape, Sum
+from explain.engine.compile.splits import ReferenceSplit, Split
+from explain.engine.compile.steps import Convolution, Dense, Reshape, Sum
 from explain.engine.trace import ops
 from explain.engine.trace.graph import Graph, Node
 from explain.engine.trace.ops import NoRuleError
@@ -26,22 +28,32 @@ Operand = Node | Tensor | float
 def compile_graph(graph: Graph, split: Split, fuse: bool = True) -> Program:
     """Raises NoRuleError, naming the first operation that has no rule."""
     compiler = Compiler(graph, split)
-    rules = _RULES | transformers.RULES if isinstance(split, LinearSplit) else _RULES
-    if any(operation.name in lstm.RULES for operation in graph.operations) and not compiler.whole:
+    if any(operation.name in lstm.RULES for operation in graph.operations) and compiler.keeps_winners:
         embeddings = {node: where for node, where in graph.sources.items() if where.shape[-1] == 1 and where.ndim != 4}
         compiler.tokens = {node: where.expand(node.value.shape) for node, where in embeddings.items()}
     for operation in graph.operations:
         compiler.operation = operation
-        if operation.name in ops.MOVES:
-            move(compiler)
-            continue
-        rule = rules.get(operation.name)
-        if rule is None or not _accepts(rule, len(operation.args), tuple(operation.kwargs)):
-            raise NoRuleError(f"the operation `{operation.name}`")
-        if (register := rule(compiler, *operation.args, **operation.kwargs)) is not None:
-            compiler.name(register, operation.output)
-            _follow_tokens(compiler)
+        try:
+            _apply_rule(compiler)
+        except NoRuleError:
+            if isinstance(split, ReferenceSplit) or (compiler.whole and operation.name in AS_FAST_AS_THE_MODEL):
+                general_rule(compiler)
+            else:
+                raise
     return Program(graph, compiler.instructions, fuse)
+
+
+def _apply_rule(compiler: Compiler) -> None:
+    operation = compiler.operation
+    if operation.name in ops.MOVES:
+        move(compiler)
+        return
+    rule = _RULES.get(operation.name)
+    if rule is None or not _accepts(rule, len(operation.args), tuple(operation.kwargs)):
+        raise NoRuleError(f"the operation `{operation.name}`")
+    if (register := rule(compiler, *operation.args, **operation.kwargs)) is not None:
+        compiler.name(register, operation.output)
+        _follow_tokens(compiler)
 
 
 @cache
@@ -144,7 +156,7 @@ def _activation(compiler: Compiler, input: Node, *args: Any, **kwargs: Any) -> H
         raise NoRuleError(f"`{name}` with a tensor of limits")
     else:
         func = torch.relu_ if name == "relu" else lambda values: operation.func(values, *args, **kwargs)
-    if (stage := compiler.split.activation(name, func, input.value, compiler.apart.get(input))) is None:
+    if (stage := compiler.split.activation(name, func, input, compiler.apart.get(input))) is None:
         raise NoRuleError(f"the operation `{name}`")
     if name == "prelu":  # not a Pointwise, whose functions must not care where the channels are
         return compiler.emit(lambda values: stage[0](values.clone(), *stage[1]), input)

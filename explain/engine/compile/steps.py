@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from explain.engine.compile.geometry import Geometry
 from explain.engine.trace.ops import channels_last
 
 Step = Callable[..., Any]
@@ -18,21 +19,6 @@ Stage = tuple[Callable[..., Tensor], tuple[Tensor, ...]]
 _CACHED = 1 << 18
 """Numbers in a block that stays in a CPU's cache through several pointwise passes."""
 _WORTH_ONEDNN = 1 << 22
-
-
-@dataclass(frozen=True)
-class Geometry:
-    """How a sliding window moves."""
-
-    kernel: tuple[int, ...]
-    stride: tuple[int, ...]
-    padding: tuple[int, ...]
-    dilation: tuple[int, ...]
-
-    @classmethod
-    def of(cls, axes: int, *sizes: Any) -> "Geometry":
-        listed = [(size,) if isinstance(size, int) else tuple(size) for size in sizes]
-        return cls(*(size * axes if len(size) == 1 else size for size in listed))
 
 
 def block_length(values: Tensor) -> int:
@@ -146,6 +132,29 @@ class Winners:
         flat = values.movedim(channel, -1).reshape(len(values), len(self._index), -1)
         taken = flat.gather(2, self._index.expand(len(values), -1, -1))
         return taken.view(len(values), *self.positions.movedim(channel, -1).shape).movedim(-1, channel)
+
+
+@dataclass(frozen=True, eq=False)
+class TwoTerm:
+    """β of any operation f: ((f(r + β) - f(r)) + (f(a) - f(a - β))) / 2, for recorded inputs a and references r."""
+
+    step: Step
+    """f, for the activations themselves."""
+    wholes: tuple[Tensor, ...]
+    references: tuple[Tensor, ...]
+    whole_result: Tensor
+    reference_result: Tensor
+
+    def __call__(self, *parts: Tensor) -> Tensor:
+        alone = self.step(*map(torch.add, parts, self.references)) - self.reference_result
+        without = self.step(*map(torch.sub, self.wholes, parts)) - self.whole_result
+        result = alone.sub_(without).mul_(0.5)
+        return result if self._masked is None else result.masked_fill_(self._masked, 0)
+
+    @cached_property
+    def _masked(self) -> Tensor | None:
+        """Where a mask has made the result infinite. β is 0 there, although the differences are NaN."""
+        return masked if (masked := self.whole_result.isinf()).any() else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from explain.engine.compile import steps
+from explain.engine.compile.geometry import Geometry
 from explain.engine.sparse.patch_convolution import PatchConvolution, summed
 from explain.engine.sparse.patches import Patch, Support, Window, from_rows, to_rows, with_parents
 
@@ -26,9 +27,9 @@ class Site:
     after: tuple[int, ...]
     root_before: Tensor | None
     root_after: Tensor | None
-    window: Callable[[steps.Geometry, tuple[int, ...], tuple[int, ...]], Window]
+    window: Callable[[Geometry, tuple[int, ...], tuple[int, ...]], Window]
 
-    def sliding(self, geometry: steps.Geometry | None) -> Window | None:
+    def sliding(self, geometry: Geometry | None) -> Window | None:
         if geometry is None or self.axis != -len(geometry.kernel) - 1 or math.prod(self.before[: self.axis]) != 1:
             return None
         return self.window(geometry, self.before[self.axis :][1:], self.after[self.axis :][1:])
@@ -70,7 +71,7 @@ def _convolution(step: steps.Convolution, site: Site) -> PatchStep | None:
         # A TextCNN written with Conv2d: the kernel spans the embedding, which therefore plays the channels.
         if shape.kernel[1] != site.before[-1] or shape.padding[1] or math.prod(site.before[:-2]) != 1:
             return None
-        along = steps.Geometry(shape.kernel[:1], shape.stride[:1], shape.padding[:1], shape.dilation[:1])
+        along = Geometry(shape.kernel[:1], shape.stride[:1], shape.padding[:1], shape.dilation[:1])
         return PatchConvolution(
             weight[:, 0].mT, 1, site.window(along, site.before[-2:-1], site.after[-2:-1]), site.after, -3
         )
@@ -152,6 +153,26 @@ def _maximum(step: steps.Maximum, site: Site) -> PatchStep | None:
     return run
 
 
+def _two_term(step: steps.TwoTerm, site: Site) -> PatchStep | None:
+    """A patch step gives f(root + patch) - f(root), so each of the two terms is the inner step with another root."""
+    if (maker := MAKERS.get(type(step.step))) is None:
+        return None
+    alone = maker(step.step, replace(site, root_before=step.references[0], root_after=step.reference_result))
+    without = maker(step.step, replace(site, root_before=step.wholes[0], root_after=step.whole_result))
+    if alone is None or without is None:
+        return None
+
+    def run(patch: Patch) -> Patch | Tensor | None:
+        first, second = alone(patch), without(replace(patch, rows=-patch.rows))
+        if isinstance(first, Patch) and isinstance(second, Patch):
+            return replace(first, rows=first.rows.sub_(second.rows).mul_(0.5))
+        if isinstance(first, Tensor) and isinstance(second, Tensor):  # Dense results include their roots.
+            return ((first - step.reference_result) - (second - step.whole_result)) / 2
+        return None
+
+    return run
+
+
 def _gather(step: steps.Gather, site: Site) -> PatchStep | None:
     """Picks a few elements, such as the winners of a maximum over time, without making the input dense."""
     if 8 * step.index.numel() > math.prod(site.before):
@@ -216,6 +237,7 @@ MAKERS: dict[type, Callable[[Any, Site], PatchStep | None]] = {
     steps.Winners: _winners,
     steps.Pool: _pool,
     steps.Maximum: _maximum,
+    steps.TwoTerm: _two_term,
     steps.Gather: _gather,
     steps.Reshape: _rearrangement,
     steps.View: _rearrangement,

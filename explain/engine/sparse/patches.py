@@ -11,7 +11,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from explain.engine.compile.steps import Geometry
+from explain.engine.compile.geometry import NOWHERE, Geometry, tap_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,13 +132,6 @@ class Window:
 
     @classmethod
     def of(cls, geometry: Geometry, before: tuple[int, ...], after: tuple[int, ...], device: torch.device) -> "Window":
-        taps, nowhere, count = torch.zeros(1, 1, dtype=torch.long, device=device), -(1 << 40), math.prod(before)
-        axes = (before, after, geometry.kernel, geometry.stride, geometry.padding, geometry.dilation)
-        for size, outputs, kernel, stride, padding, dilation in zip(*axes, strict=True):
-            starts = torch.arange(outputs, device=device) * stride - padding
-            along = starts[:, None] + torch.arange(kernel, device=device) * dilation
-            along = along.masked_fill((along < 0) | (along >= size), nowhere)
-            taps = (taps[:, None, :, None] * size + along[:, None]).flatten(2).flatten(0, 1).clamp_min(nowhere)
-        taps = taps.masked_fill(taps < 0, count)
+        taps, count = tap_table(geometry, before, after, device), math.prod(before)
         outputs = torch.arange(len(taps), device=device)[:, None].expand(taps.shape)
-        return cls(taps, taps.new_full((count + 1, taps.shape[1]), nowhere).scatter_(0, taps, outputs)[:-1])
+        return cls(taps, taps.new_full((count + 1, taps.shape[1]), NOWHERE).scatter_(0, taps, outputs)[:-1])

@@ -18,7 +18,7 @@ from explain.engine.sparse.patch_steps import MAKERS, PatchStep, Site
 from explain.engine.sparse.patches import Patch, Support, Window, to_rows
 from explain.engine.trace.graph import Node
 from explain.engine.trace.prediction import Prediction
-from explain.engine.units import Groups, family
+from explain.engine.units import Groups, family, ranges
 
 SMALL = 1 << 20
 """Bytes in a dense batch's largest tensor, below which finding the windows costs more than it saves."""
@@ -37,9 +37,11 @@ class Windows:
         self._makers = {instruction.output: instruction for instruction in program.instructions}
         self._steps: dict[tuple[Instruction, int], PatchStep | None] = {}
         self._window = cache(partial(Window.of, device=prediction.device))
-        self._axis = -1 if prediction.is_text else -3
+        self._axis = -3 if prediction.is_image else -1
         sources = program.graph.sources.items()
-        self._in_rows = all(at.numel() * node.value.shape[self._axis] == node.value.numel() for node, at in sources)
+        self._in_rows = not prediction.is_table and all(
+            at.numel() * node.value.shape[self._axis] == node.value.numel() for node, at in sources
+        )
         self._listed = cache(self._list_positions)
 
     def costs(self, groups: Groups) -> np.ndarray:
@@ -74,7 +76,7 @@ class Windows:
         shape, device = node.value.shape, self._prediction.device
         order, starts, change = self._listed(node)
         counts = np.diff(starts)[groups.members]
-        entries = np.repeat(starts[groups.members] - counts.cumsum() + counts, counts) + np.arange(counts.sum())
+        entries = ranges(starts[groups.members], counts)
         keys = np.sort(np.repeat(groups.holders, counts) * len(order) + order[entries])
         support = Support(torch.from_numpy(keys).to(device), len(order), len(groups), self._parents(groups.parents))
         return Patch(support, change.index_select(0, support.positions), shape, self._axis)

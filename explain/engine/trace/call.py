@@ -1,5 +1,6 @@
 """Calls a model while watching its operations: to edit its embeddings, and to take the logits before a last softmax."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -32,8 +33,8 @@ class ModelCall(TorchFunctionMode):
     def logits(self, model: nn.Module, batch: Tensor, time_major: bool = False) -> Tensor:
         """The model's logits for a batch of images or token ids, in whatever shape it gives them."""
         if batch.is_floating_point():
-            count, _, height, width = batch.shape
-            positions = torch.arange(count * height * width, device=batch.device).view(count, 1, height, width)
+            shape = (len(batch), 1, *batch.shape[2:]) if batch.ndim == 4 else batch.shape  # Channels share a position.
+            positions = torch.arange(math.prod(shape), device=batch.device).view(shape)
             batch = self._edit(batch, positions)
         else:
             positions = torch.arange(batch.numel(), device=batch.device).view(batch.shape)

@@ -51,6 +51,14 @@ class Graph:
     branches: bool
     """The model made a decision from its data, so another input might take another way."""
 
+    def replay(self, sources: dict[Node, Tensor]) -> dict[Node, Tensor]:
+        """The value of every node when the same operations start from other values of the sources."""
+        values = dict(sources)
+        for operation in self.operations:
+            results = ops.leaves(operation.call(*(values[node] for node in operation.inputs)))
+            values.update({node: value for node, value in zip(operation.outputs, results, strict=True) if node})
+        return values
+
 
 def record(model: nn.Module, batch: Tensor, time_major: bool = False) -> Graph:
     """Runs the model once. The values keep their autograd graph, whose leaves are the sources."""

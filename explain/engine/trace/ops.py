@@ -10,15 +10,15 @@ from torch import Tensor
 from explain.errors import ExplainError
 
 
-def _names(text: str) -> frozenset[str]:
+def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-RESHAPES = _names(
+RESHAPES = names(
     "view view_as reshape reshape_as flatten unflatten ravel squeeze unsqueeze contiguous clone detach data "
     "to type type_as float double half bfloat16 long int cpu cuda requires_grad"
 )
-MOVES = RESHAPES | _names(
+MOVES = RESHAPES | names(
     "t T mT transpose swapaxes swapdims permute movedim moveaxis expand expand_as broadcast_to repeat tile "
     "repeat_interleave getitem setitem copy select narrow index_select gather take_along_dim masked_select "
     "masked_fill where split split_with_sizes tensor_split chunk unbind cat concat concatenate stack hstack vstack "
@@ -27,26 +27,26 @@ MOVES = RESHAPES | _names(
 )
 """Each element of the result is one element of an argument, or a constant."""
 
-DROPOUTS = _names("dropout dropout1d dropout2d dropout3d alpha_dropout feature_alpha_dropout")
-SQUASHES = _names("softmax log_softmax sigmoid log_sigmoid")
+DROPOUTS = names("dropout dropout1d dropout2d dropout3d alpha_dropout feature_alpha_dropout")
+SQUASHES = names("softmax log_softmax sigmoid log_sigmoid")
 """At the end of a model, these turn logits into probabilities."""
 
-ACTIVATIONS = _names(
+ACTIVATIONS = names(
     "relu relu6 leaky_relu prelu hardtanh clamp clip clamp_min tanh sigmoid gelu silu mish elu selu celu softplus "
     "hardswish hardsigmoid"
 )
-MAXIMA = _names("max amax topk") | {
+MAXIMA = names("max amax topk") | {
     f"{kind}max_pool{n}d{suffix}" for kind in ("", "adaptive_") for n in "123" for suffix in ("", "_with_indices")
 }
 AVERAGES = frozenset(f"{kind}avg_pool{n}d" for kind in ("", "adaptive_") for n in "123")
-CONVOLUTIONS = _names("conv1d conv2d conv3d")
-PRODUCTS = _names("matmul mm bmm einsum")
+CONVOLUTIONS = names("conv1d conv2d conv3d")
+PRODUCTS = names("matmul mm bmm einsum")
 
-READS_SHAPE = _names("zeros_like ones_like empty_like full_like new new_zeros new_ones new_empty new_full")
-READS_SHAPE_OF_SECOND = _names("to type_as view_as reshape_as expand_as")
-READS_NUMBERS = _names("item tolist numpy array float new_tensor tensor")
+READS_SHAPE = names("zeros_like ones_like empty_like full_like new new_zeros new_ones new_empty new_full")
+READS_SHAPE_OF_SECOND = names("to type_as view_as reshape_as expand_as")
+READS_NUMBERS = names("item tolist numpy array float new_tensor tensor")
 """These take a tensor's numbers where they can no longer be followed."""
-READS_TRUTH = _names("bool int index contains equal allclose is_nonzero")
+READS_TRUTH = names("bool int index contains equal allclose is_nonzero")
 
 _IN_PLACE_OPERATORS = {"__iadd__": "add", "__isub__": "sub", "__imul__": "mul", "__itruediv__": "div"}
 _SYNONYMS = {"truediv": "div", "true_divide": "div", "divide": "div", "multiply": "mul", "subtract": "sub"}
@@ -64,7 +64,7 @@ def naming_method(method: object) -> Iterator[None]:
         yield
     except NoRuleError as error:
         raise ExplainError(
-            f"The method {method} has no rule for {error}. These methods need no rules and still work: "
+            f"The method {method} has no rule for {error}. Methods that only call the model still work, such as "
             "ig, occlusion, agglomerative_occlusion, build_up and saliency."
         ) from None
 

@@ -45,14 +45,17 @@ class Prediction:
         self.model, self.device = model, device
         self.x = _checked_input(model, x).to(device, copy=True)
         self.is_text = not self.x.is_floating_point()
-        if not isinstance(unit, (int, np.integer)) or unit < 1 or (self.is_text and unit != 1):
-            raise ExplainError(f"`unit` must be a whole number of pixels, and 1 for text, not {unit!r}.")
-        if words is not None and not self.is_text:
-            raise ExplainError("`words` is for text, and the input is an image.")
-        if self.is_text:
-            self.units = Units.of_text(len(self.x), words.cpu() if isinstance(words, Tensor) else words)
-        else:
+        self.is_image = self.x.ndim == 3
+        self.is_table = not self.is_text and not self.is_image
+        if not isinstance(unit, (int, np.integer)) or unit < 1 or (not self.is_image and unit != 1):
+            raise ExplainError(f"`unit` must be a whole number of pixels, and 1 for text or a table, not {unit!r}.")
+        if words is not None and self.is_image:
+            raise ExplainError("`words` is for text or a table, and the input is an image.")
+        if self.is_image:
             self.units = Units.of_image(self.x.shape[1], self.x.shape[2], int(unit))
+        else:
+            self.units = Units.of_sequence(len(self.x), words.cpu() if isinstance(words, Tensor) else words)
+        self.has_pixel_units = self.is_image and unit == 1
         self.time_major = False
         self._logits: Tensor | None = None
 
@@ -132,7 +135,7 @@ class Prediction:
     def members(self, groups: Groups) -> Tensor:
         """(groups, positions + 1): which tokens or pixels are in each group. The position -1 is in none."""
         masks = torch.from_numpy(groups.masks(self.units.count)).to(self.device)
-        return masks if self.units.count == len(self.units.owners) and not self.is_text else masks[:, self.owners]
+        return masks if self.has_pixel_units else masks[:, self.owners]
 
 
 def to_numpy(tensor: Tensor) -> np.ndarray:
@@ -149,13 +152,15 @@ def _checked_input(model: nn.Module, x: Any) -> Tensor:
     try:
         x = torch.as_tensor(np.array(x) if isinstance(x, np.ndarray) else x).detach()
     except (TypeError, ValueError, RuntimeError):
-        raise ExplainError(f"The input must be a tensor of pixels or token ids, not a {type(x).__name__}.") from None
+        raise ExplainError(
+            f"The input must be a tensor of pixels, features or token ids, not a {type(x).__name__}."
+        ) from None
     if x.numel() == 0:
         raise ExplainError("The input is empty.")
-    if x.ndim != (3 if x.is_floating_point() else 1) or x.dtype == torch.bool or x.is_complex():
+    if x.ndim not in ((1, 3) if x.is_floating_point() else (1,)) or x.dtype == torch.bool or x.is_complex():
         raise ExplainError(
-            "The input must be one float image (channels, height, width) or one row of integer token ids, "
-            f"with no batch axis, not {x.dtype} of shape {tuple(x.shape)}."
+            "The input must be one float image (channels, height, width), one float row of a table or one row of "
+            f"integer token ids, with no batch axis, not {x.dtype} of shape {tuple(x.shape)}."
         )
     if not x.is_floating_point():
         return x.long()

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from tests.explain.engine.nets import Branches, Residual
+from tests.explain.engine.nets import Branches, Joined, Residual
 
 RECTIFIERS = (nn.ReLU, nn.LeakyReLU, nn.ReLU6, nn.PReLU)
 
@@ -64,6 +64,38 @@ def decompose(layer, beta, gamma, apart=None):
     if "MaxPool" in type(layer).__name__:
         return winners(layer, sum(parts), *parts)
     return tuple(layer(part) for part in parts)
+
+
+def two_term(f, a, r, beta):
+    """The three parts after any operation f. Each argument is a tuple with one entry for each of f's inputs."""
+    alone, without = f(*map(torch.add, r, beta)), f(*map(torch.sub, a, beta))
+    whole, reference = f(*(part.clone() for part in a)), f(*(part.clone() for part in r))
+    return whole, reference, ((alone - reference) + (whole - without)) / 2
+
+
+def against_reference(layer, a, r, beta):
+    """The reference rule: the input's pass, the reference's pass and β, all three through one layer."""
+    if isinstance(layer, nn.Sequential):
+        for child in layer:
+            a, r, beta = against_reference(child, a, r, beta)
+        return a, r, beta
+    if isinstance(layer, Residual):
+        return tuple(map(torch.add, *(against_reference(path, a, r, beta) for path in (layer.main, layer.skip))))
+    if isinstance(layer, Branches):
+        paths = (against_reference(branch, a, r, beta) for branch in layer.branches)
+        return tuple(torch.cat(same, 1) for same in zip(*paths, strict=True))
+    if isinstance(layer, Joined):
+        return two_term(layer.join, *zip(*(against_reference(path, a, r, beta) for path in layer.paths), strict=True))
+    if isinstance(layer, (nn.Linear, nn.Conv1d, nn.Conv2d, nn.BatchNorm1d, nn.BatchNorm2d)):
+        return layer(a), layer(r), weighted(layer, beta)[0]
+    return two_term(layer, (a,), (r,), (beta,))  # For a linear layer without a bias, this is the layer applied to β.
+
+
+@torch.no_grad()
+def reference_scores(layers, x, reference, masks):
+    """`x` and `reference` are what the layers take, without the batch axis, and each mask is broadcastable to them."""
+    layers, x, reference = copy.deepcopy(layers).double().eval(), x.double()[None], reference.double()[None]
+    return np.stack([against_reference(layers, x, reference, mask * (x - reference))[2][0] for mask in masks])
 
 
 @torch.no_grad()

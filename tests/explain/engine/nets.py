@@ -27,6 +27,17 @@ class Branches(nn.Module):
         return torch.cat([branch(x) for branch in self.branches], dim=1)
 
 
+class Joined(nn.Module):
+    """One operation on the results of several paths."""
+
+    def __init__(self, join, *paths):
+        super().__init__()
+        self.join, self.paths = join, nn.ModuleList(paths)
+
+    def forward(self, x):
+        return self.join(*(path(x) for path in self.paths))
+
+
 class Net(nn.Module):
     """A model from a forward function `f(self, x)` and its layers."""
 

@@ -144,8 +144,8 @@ def _with_middle(middle):
 @pytest.mark.parametrize("cause", REFUSED)
 def test_an_operation_without_a_rule_is_named_and_occlusion_still_works(cause):
     model, x = _with_middle(REFUSED[cause]), torch.randn(1, 6, 6)
-    with pytest.raises(explain.ExplainError, match=f"acd has no rule for .*{cause}.*ig, occlusion"):
-        explain.attribute(model, x, "acd")
+    with pytest.raises(explain.ExplainError, match=f"has no rule for .*{cause}"):
+        explain.attribute(model, x, "acd", variant="paper")
     occluded = [x * ~mask for mask in torch.eye(36, dtype=torch.bool).view(36, 6, 6)]
     expected = [(model(x[None]) - model(image[None]))[0, 0].item() for image in occluded]
     assert_allclose(explain.attribute(model, x, "occlusion", targets=[0]).scores.ravel(), expected, atol=1e-5)

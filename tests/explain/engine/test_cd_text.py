@@ -104,7 +104,8 @@ def test_a_loop_over_cells_equals_the_lstm():
     model = text_net(_cell_by_cell, 4, cell=nn.LSTMCell(6, 4), second=nn.LSTM(4, 4, batch_first=True))
     whole = Net(STYLES["h[-1]"][1], embed=model.embed, head=model.head, lstm=nn.LSTM(6, 4, batch_first=True).double())
     whole.lstm.load_state_dict({f"{name}_l0": value for name, value in model.cell.state_dict().items()})
-    assert_allclose(explain.group_scores(model, IDS, MASKS), explain.group_scores(whole, IDS, MASKS), atol=1e-10)
+    expected = explain.group_scores(whole, IDS, MASKS)
+    assert_allclose(explain.group_scores(model, IDS, MASKS, variant="paper"), expected, atol=1e-10)
 
 
 def test_two_lstm_modules_are_a_stack():
@@ -181,10 +182,10 @@ def test_hashed_bigrams_are_refused_because_they_belong_to_no_one_word():
         explain.attribute(model, IDS, "occlusion")
 
 
-def test_a_gru_is_named():
+def test_the_papers_variant_names_a_gru():
     model = text_net(lambda net, ids: net.head(net.gru(net.embed(ids.T))[1][0]), 4, gru=nn.GRU(6, 4))
-    with pytest.raises(explain.ExplainError, match="no rule for the operation `gru`"):
-        explain.attribute(model, IDS, "cd")
+    with pytest.raises(explain.ExplainError, match=r"no rule for the operation `gru`\. The variant `reference`"):
+        explain.attribute(model, IDS, "cd", variant="paper")
 
 
 @pytest.mark.parametrize("method", ["cd", "occlusion", "build_up"])

@@ -9,6 +9,7 @@ from torch import nn
 import explain
 from explain.engine import batches, scorers
 from explain.engine.blends import Blends
+from explain.engine.decomposition import Decomposition
 from explain.engine.sparse import patch_convolution, windows
 from explain.engine.trace.prediction import Prediction, evaluating
 from explain.engine.units import Groups
@@ -16,6 +17,7 @@ from tests.explain.engine.nets import Net, digit_cnn, random_cnn
 from tests.explain.engine.test_cd_text import conv1d_style, conv2d_style, text_cnn
 
 pytestmark = pytest.mark.filterwarnings("ignore:Using padding='same'")
+VARIANTS = ("paper", "s7", "reference")
 
 
 def families(count, seed):
@@ -38,13 +40,13 @@ def compare(monkeypatch, model, x, unit, seed, alone=False):
             [0, 1, 2],
         )
         monkeypatch.setattr(windows, "SMALL", np.inf)
-        expected = [scorers.decomposition(prediction, variant)(groups, classes) for variant in ("paper", "s7")]
+        expected = [Decomposition(prediction, variant)(groups, classes) for variant in VARIANTS]
         expected += [
             scorers.direct_perturbation(Blends(prediction, 0.3), keep)(groups, classes) for keep in (False, True)
         ]
         monkeypatch.setattr(windows, "SMALL", 0)
         monkeypatch.setattr(scorers, "direct_perturbation", None)
-        found = [scorers.decomposition(prediction, variant)(groups, classes) for variant in ("paper", "s7")]
+        found = [Decomposition(prediction, variant)(groups, classes) for variant in VARIANTS]
         found += [scorers.perturbation(prediction, 0.3, keep)(groups, classes) for keep in (False, True)]
     assert_allclose(found, expected, atol=1e-9)
 

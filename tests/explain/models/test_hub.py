@@ -7,7 +7,6 @@ import transformers
 from PIL import Image
 
 from explain.data import read_dataset
-from explain.engine.compile.transformers import ExtensionWarning
 from explain.errors import ExplainError
 from explain.examples import explain_example
 from explain.modalities.base import Selection
@@ -57,7 +56,7 @@ def test_word_pieces_are_joined_and_the_prediction_is_the_librarys_own(bert):
     assert classifier.classes == ("bad", "good")
 
 
-def test_a_transformers_words_are_occluded_whole_and_cd_is_labelled_an_extension(bert):
+def test_a_transformers_words_are_occluded_whole_and_cd_compares_them_with_mask_tokens(bert):
     classifier, text = from_hub(bert), "it unwatchable !"
     library = transformers.AutoModelForSequenceClassification.from_pretrained(bert)
     vectors = library.get_input_embeddings()(classifier.prepare(text).x).repeat(2, 1, 1)
@@ -68,11 +67,15 @@ def test_a_transformers_words_are_occluded_whole_and_cd_is_labelled_an_extension
         assert explain_example(classifier, text, method).attribution.scores[0, 1] == pytest.approx(
             whole - without, abs=1e-4
         )
-    with pytest.warns(ExtensionWarning):
-        assert explain_example(classifier, text, "acd").attribution.levels[-1][0].mask.tolist() == [True] * 3
+    decomposed = explain_example(classifier, text, "acd", target=1).attribution
+    ids = classifier.prepare(text).x.repeat(2, 1)
+    ids[1, 1:-1] = PIECES.index("[MASK]")
+    whole, masked = library(ids).logits[:, 1].tolist()
+    assert decomposed.variant == "reference"
+    assert decomposed.levels[-1][0].scores[0] == pytest.approx(whole - masked, abs=1e-4)
 
 
-def test_a_vision_transformer_has_gradients_and_occlusion_but_no_cd(vit):
+def test_a_vision_transformer_has_gradients_occlusion_and_cd(vit):
     classifier, picture = from_hub(vit), Image.effect_noise((32, 32), 60).convert("RGB")
     x = classifier.prepare(picture).x
     rise = (classifier.logits(x[None]) - classifier.logits(torch.zeros_like(x[None])))[0, 0].item()
@@ -81,8 +84,8 @@ def test_a_vision_transformer_has_gradients_and_occlusion_but_no_cd(vit):
     assert occluded.scores.item() == pytest.approx(rise, abs=1e-5)
     integrated = explain_example(classifier, picture, "ig", target=0, steps=200).attribution
     assert integrated.scores.sum() == pytest.approx(rise, abs=1e-3)
-    with pytest.raises(ExplainError, match="cd has no rule for"):
-        explain_example(classifier, picture, "cd")
+    decomposed = explain_example(classifier, picture, "cd", target=0, unit=32).attribution
+    assert decomposed.scores.item() == pytest.approx(rise, abs=1e-5)
 
 
 def test_a_text_beyond_the_models_limit_is_shown_as_far_as_it_was_read(bert):

@@ -1,0 +1,119 @@
+"""Contextual decomposition: chooses the variant that suits a model, and scores groups with it."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from explain.engine.blends import Blends
+from explain.engine.compile.program import Program
+from explain.engine.compile.rules import compile_graph
+from explain.engine.compile.splits import PaperSplit, ReferenceSplit, Split, SupplementSplit
+from explain.engine.scorers import Scorer, in_groups, perturbation
+from explain.engine.sparse.windows import Windows
+from explain.engine.trace.graph import Graph, Node, record
+from explain.engine.trace.ops import NoRuleError
+from explain.engine.trace.prediction import Prediction
+from explain.engine.units import Groups
+from explain.errors import ExplainError
+
+
+class Decomposition:
+    """A scorer that gives each group's β of the logits."""
+
+    variant: str
+    """The one in use, so never "auto"."""
+    starts: dict[Node, Tensor]
+    """β of each source when the group is the whole input."""
+    program: Program
+    joins: Scorer | None = None
+    """The scorer by which a table's hierarchy finds interactions, where β cannot show them.
+
+    The two-term rule shares an interaction of two features evenly between them, so their scores still add up.
+    """
+
+    def __init__(
+        self, prediction: Prediction, variant: str = "auto", reference: Any = None, mask_token: int | None = None
+    ) -> None:
+        has_reference = reference is not None or mask_token is not None
+        if has_reference and variant in ("paper", "s7"):
+            raise ExplainError(f"The variant {variant} has no reference input. Use the variant `reference`.")
+        graph = prediction.graph
+        self.starts = {source: source.value for source in graph.sources}
+        if variant == "auto" and (has_reference or prediction.is_table or _is_beyond_the_paper(graph)):
+            variant = "reference"
+        if variant != "reference":
+            try:
+                self._compile(graph, SupplementSplit() if variant == "s7" else PaperSplit())
+                variant = "s7" if variant == "s7" else "paper"
+            except NoRuleError as error:
+                if variant != "auto":
+                    raise ExplainError(
+                        f"The variant {variant} has no rule for {error}. The variant `reference` has one."
+                    ) from None
+                variant = "reference"
+        if variant == "reference":
+            references = _reference_pass(prediction, reference, mask_token)
+            self.starts = {source: source.value - references[source] for source in graph.sources}
+            self._compile(graph, ReferenceSplit(references))
+            if prediction.is_table:
+                self.joins = perturbation(prediction, 0.0 if reference is None else reference, keep=True)
+        self.variant = variant
+        windows = Windows(prediction, self.program, self.starts, None)
+        self._score = in_groups(prediction, windows, windows.costs)
+
+    def _compile(self, graph: Graph, split: Split) -> None:
+        self.split, self.program = split, compile_graph(graph, split)
+
+    def __call__(self, groups: Groups, classes: Sequence[int]) -> np.ndarray:
+        return self._score(groups, classes)
+
+
+def _is_beyond_the_paper(graph: Graph) -> bool:
+    """Whether the model has batch norm or skip connections.
+
+    The paper's rules can be applied to those, but the shares of the biases then add up until they outweigh the group.
+    """
+    ancestors: dict[Node | None, int] = {source: 1 << bit for bit, source in enumerate(graph.sources)}  # bit sets
+    for operation in graph.operations:
+        sets = [ancestors[node] for node in operation.inputs]
+        skips = operation.name == "add" and len(sets) == 2 and sets[0] | sets[1] in sets
+        if skips or operation.name == "batch_norm":
+            return True
+        for output in operation.outputs:
+            ancestors[output] = reduce(or_, sets, 1 << len(ancestors))
+    return False
+
+
+def _reference_pass(prediction: Prediction, reference: Any, mask_token: int | None) -> dict[Node, Tensor]:
+    """Every node's value for the reference input."""
+    if reference is not None and mask_token is not None:
+        raise ExplainError("Give `reference` or `mask_token`, not both.")
+    graph = prediction.graph
+    if reference is None and mask_token is None and prediction.is_text:
+        mask_token = getattr(prediction.model, "mask_token_id", None)
+    if mask_token is None:
+        values = graph.replay(Blends(prediction, 0.0 if reference is None else reference).empty_sources(graph))
+    else:
+        values = graph.replay(_masked_sources(prediction, mask_token))
+    if not values[graph.logits].isfinite().all():
+        raise ExplainError("The model's logits for the reference input are NaN or infinite. Set another `reference`.")
+    return values
+
+
+def _masked_sources(prediction: Prediction, token: int) -> dict[Node, Tensor]:
+    """The embeddings of the text with the mask token in place of every word."""
+    if not prediction.is_text:
+        raise ExplainError("`mask_token` is for text.")
+    ids = prediction.x.masked_fill(prediction.owners[:-1] >= 0, token)
+    try:
+        masked = record(prediction.model, ids[None], prediction.time_major).sources
+    except (IndexError, RuntimeError) as error:
+        raise ExplainError(f"The model fails on the mask token {token}: {error}") from error
+    sources = prediction.graph.sources
+    if [node.value.shape for node in masked] != [node.value.shape for node in sources]:
+        raise ExplainError(f"The model takes the mask token {token} for padding. Give another `mask_token`.")
+    return {source: node.value for source, node in zip(sources, masked, strict=True)}
