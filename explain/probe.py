@@ -11,6 +11,7 @@ from torch import Tensor
 from explain.engine import scorers
 from explain.engine.blends import Blends, unit_gradients
 from explain.engine.decomposition import Decomposition
+from explain.engine.device import differentiable
 from explain.engine.relevance import reweight
 from explain.engine.scorers import Scorer as Scorer
 from explain.engine.trace.ops import channels_last
@@ -91,7 +92,7 @@ class Probe:
         held = {parameter: parameter.grad for parameter in model.parameters()}
         try:
             model.zero_grad()
-            with torch.enable_grad():
+            with differentiable(model):
                 result = function(model, self._prediction.x.clone(), target, **arguments)
         finally:
             for parameter, gradient in held.items():

@@ -1,39 +1,63 @@
 """Choosing a device, and keeping its arithmetic exact."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
+from torch import nn
 
 from explain.errors import ExplainError
 
+logger = logging.getLogger(__name__)
+
 
 def choose_device(name: str) -> torch.device:
-    """The device for "auto", "cpu", "cuda" or "cuda:1"."""
+    """The device for "auto", "cpu", "cuda" or "cuda:1". A GPU becomes this thread's current one."""
     name = name.strip().lower()
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     kind, _, index = name.partition(":")
-    if name != "cpu" and (kind != "cuda" or not (name == kind or index.isdecimal())):
+    if name not in ("auto", "cpu", "cuda") and not (kind == "cuda" and index.isdecimal()):
         raise ExplainError(f"Unknown device {name!r}. Use auto, cpu, cuda or cuda:N.")
-    if kind == "cuda" and int(index or 0) >= (count := torch.cuda.device_count()):
-        raise ExplainError(f"The device {name!r} is not available: torch finds {count} CUDA device(s) here.")
-    return torch.device(name)
+    if name != "cpu" and (gpu := next(usable_gpus(int(index) if index else None), None)):
+        # Otherwise whatever is made on a bare "cuda", by a user's own method say, would land on the first card.
+        torch.cuda.set_device(gpu)
+        return torch.device(gpu)
+    if kind == "cuda":
+        raise ExplainError(f"The device {name!r} is not available: torch cannot compute on such a card here.")
+    return torch.device("cpu")
+
+
+def usable_gpus(only: int | None = None) -> Iterator[str]:
+    """The cards on which a kernel runs. Torch also counts those that its build or the driver is unfit for."""
+    for index in range(torch.cuda.device_count()):
+        if only in (None, index):
+            try:
+                torch.ones(2, device=f"cuda:{index}").sum().item()
+            except RuntimeError as error:
+                logger.warning("The card cuda:%d cannot be used: %s", index, str(error).partition("\n")[0])
+            else:
+                yield f"cuda:{index}"
 
 
 @contextmanager
 def full_precision(device: torch.device) -> Iterator[None]:
     """Turns off autocast, and TF32, which CUDA uses for convolutions by default and which keeps only three digits."""
     backends: Any = torch.backends
-    switches = [backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn] if device.type == "cuda" else []
+    cudnn, on_gpu = backends.cudnn, device.type != "cpu"
+    switches = [cudnn, cudnn.conv, cudnn.rnn, backends.cuda.matmul] if on_gpu else []
     before = [switch.fp32_precision for switch in switches]
     try:
+        if on_gpu:
+            # `cudnn.flags`, which users' methods call, raises unless this older switch agrees with the newer ones.
+            cudnn.allow_tf32 = False
         for switch in switches:
             switch.fp32_precision = "ieee"
         with torch.autocast(device.type, enabled=False) if torch.is_autocast_enabled(device.type) else nullcontext():
             yield
     finally:
+        if on_gpu:
+            cudnn.allow_tf32 = before[1] == "tf32"
         for switch, precision in zip(switches, before, strict=True):
             switch.fp32_precision = precision
 
@@ -46,3 +70,11 @@ def without_cudnn() -> Iterator[None]:
         yield
     finally:
         torch.backends.cudnn.enabled = before
+
+
+@contextmanager
+def differentiable(model: nn.Module) -> Iterator[None]:
+    """Lets code that we do not watch, such as a user's method, take gradients through the model in eval mode."""
+    is_recurrent = any(isinstance(module, nn.RNNBase) for module in model.modules())
+    with torch.enable_grad(), without_cudnn() if is_recurrent else nullcontext():
+        yield
