@@ -1,12 +1,15 @@
 FROM python:3.11-slim
 
-ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 XAISTUDY_HOME=/data HF_HOME=/data/cache/huggingface
+ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 XAISTUDY_HOME=/data HF_HOME=/data/cache/huggingface PYTHONPATH=/opt/plugins
 
 # Torch first: it is most of the image, and this layer outlasts a change to the code.
 COPY constraints.txt /tmp/
-RUN pip install --constraint /tmp/constraints.txt torch
+ARG TORCH_INDEX_URL
+RUN pip install --constraint /tmp/constraints.txt ${TORCH_INDEX_URL:+--index-url "$TORCH_INDEX_URL"} torch
 COPY . /tmp/source
-RUN pip install --constraint /tmp/constraints.txt "/tmp/source[demo,transformers,robustness,s3]"
+ARG EXTRA_PACKAGES
+RUN pip install --constraint /tmp/constraints.txt "/tmp/source[demo,transformers,robustness,s3]" $EXTRA_PACKAGES
+COPY plugins /opt/plugins
 
 RUN useradd --uid 10001 --create-home xaistudy && install -d -o xaistudy -g xaistudy -m 700 /data
 USER xaistudy

@@ -6,6 +6,13 @@ services:
     logging:
       options: {max-size: 10m, max-file: "5"}
     ports: ["80:80", "443:443"]
+    environment:
+      PUBLIC_URL: ${PUBLIC_URL:?set it in .env}
+    # Caddy would take a slash after the host for the one path to serve.
+    command:
+      - sh
+      - -c
+      - SITE=$$(echo $$PUBLIC_URL | sed 's|/*$$||' | tr A-Z a-z) exec caddy run --config /etc/caddy/Caddyfile
     configs:
       - {source: caddyfile, target: /etc/caddy/Caddyfile}
     volumes: ["certificates:/data"]
@@ -21,7 +28,7 @@ configs:
           exclude http.log.error http.handlers.reverse_proxy http.stdlib
         }
       }
-      ${PUBLIC_URL:?set it in .env} {
+      {$$SITE} {
         encode gzip
         reverse_proxy web:8000 {
           # Answers wait here while the web server restarts.
@@ -30,6 +37,11 @@ configs:
           request_buffers 1MiB
         }
       }
+
+# On a network without IPv6, Docker relays IPv6 clients itself, and they all seem to have its address.
+networks:
+  default:
+    enable_ipv6: ${ENABLE_IPV6:-true}
 
 volumes:
   certificates:

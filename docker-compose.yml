@@ -8,7 +8,11 @@ x-service: &service
 
 x-app: &app
   <<: *service
-  build: .
+  build:
+    context: .
+    args:
+      TORCH_INDEX_URL: ${TORCH_INDEX_URL:-}
+      EXTRA_PACKAGES: ${EXTRA_PACKAGES:-}
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]

@@ -72,6 +72,9 @@ def storage() -> dict[str, Any]:
         raise ImproperlyConfigured("S3_URL must name a bucket, as in s3://BUCKET/FOLDER.")
     if not find_spec("storages"):
         raise ImproperlyConfigured("S3_URL needs the s3 extra: pip install 'xaistudy[s3]'")
+    # Several services other than Amazon's refuse, or store as content, the checksums that boto3 adds by default.
+    for name in ("AWS_REQUEST_CHECKSUM_CALCULATION", "AWS_RESPONSE_CHECKSUM_VALIDATION"):
+        os.environ[name] = text(name) or "when_required"
     options = {"bucket_name": url.netloc, "location": url.path.strip("/"), "max_memory_size": 16 << 20}
     return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
 

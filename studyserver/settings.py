@@ -1,5 +1,6 @@
 """Everything is set through environment variables; docs/settings.md lists them."""
 
+import ssl
 from datetime import timedelta
 
 from django.http.request import split_domain_port
@@ -125,6 +126,9 @@ WHITENOISE_USE_FINDERS = True
 
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
+    if REDIS_URL.lower().startswith("rediss:"):
+        # Kombu's default is to accept any certificate. Options in the URL, such as ssl_ca_certs, replace these.
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
     # A page that sends a task must not wait for a broker that is away.
     CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {
         "max_retries": 0,

@@ -17,5 +17,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", SecurityWarning)
     if not settings.REDIS_URL:
         app.loader.import_default_modules()
-        EmbeddedService(app, thread=True).start()
+        # Left to itself, this would keep its schedule in files in the current folder.
+        EmbeddedService(app, thread=True, scheduler_cls=settings.CELERY_BEAT_SCHEDULER).start()
     app.worker_main(["--quiet", "worker"])

@@ -15,7 +15,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from surveys.backups import tables
-from surveys.backups.writing import BACKUPS_NAME, FORMAT, MANIFEST, Contents, back_up, key_fingerprint
+from surveys.backups.writing import BACKUPS_NAME, FORMAT, MANIFEST, Contents, back_up, key_fingerprint, matches_its_name
 from surveys.errors import StudyError
 from surveys.management.base import prepare_database
 from surveys.models import Researcher, Study
@@ -37,7 +37,7 @@ def restore(path: Path, replace: bool) -> Restored:
             manifest = _checked_manifest(archive, path)
             prepare_database()
             replaced = _make_room(archive, replace)
-            stored = _restore_files(archive)
+            stored, damaged = _restore_files(archive)
             _restore_tables(archive, manifest)
             for name, entry in _entries(archive, "home").items():
                 with archive.open(entry) as source, written_whole(settings.XAISTUDY_HOME / name, 0o600) as out:
@@ -46,7 +46,7 @@ def restore(path: Path, replace: bool) -> Restored:
         raise StudyError(f"{path} is not a backup, or is damaged ({error}).") from error
     key_file = settings.XAISTUDY_HOME / settings.SECRET_KEY_FILE
     key = settings.SECRET_KEY if settings.SECRET_KEY_IS_SET else key_file.read_text().strip()
-    contents = Contents({name: table["rows"] for name, table in manifest["tables"].items()}, stored, [])
+    contents = Contents({name: table["rows"] for name, table in manifest["tables"].items()}, stored, [], damaged)
     return Restored(contents, replaced, key_fingerprint(key) == manifest["secret_key"])
 
 
@@ -101,13 +101,16 @@ def _make_room(archive: ZipFile, replace: bool) -> Path | None:
     return kept
 
 
-def _restore_files(archive: ZipFile) -> int:
-    """A file's name is the hash of its content, so writing over one can only mend it."""
-    entries = _entries(archive, "files")
+def _restore_files(archive: ZipFile) -> tuple[int, list[str]]:
+    """How many were restored, and the damaged ones, which must not replace a sound file of the same name."""
+    entries, damaged = _entries(archive, "files"), []
     for name, entry in entries.items():
         with archive.open(entry) as source:
-            storages["default"].save(name, File(source))
-    return len(entries)
+            if matches_its_name(name, source):
+                storages["default"].save(name, File(source))
+            else:
+                damaged.append(name)
+    return len(entries) - len(damaged), damaged
 
 
 def _restore_tables(archive: ZipFile, manifest: dict[str, Any]) -> None:

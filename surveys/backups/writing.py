@@ -1,10 +1,13 @@
+import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.conf import settings
@@ -30,10 +33,27 @@ class Contents:
     files: int
     missing_files: list[str]
     """Named in the database, but not in the storage."""
+    damaged_files: list[str]
+    """Left out, because they have changed since they were stored."""
 
     def __str__(self) -> str:
         studies, people, answers = (self.rows.get(f"surveys_{name}", 0) for name in ("study", "participant", "answer"))
         return f"studies {studies:,}, participants {people:,}, answers {answers:,}, files {self.files:,}"
+
+    def require_whole(self) -> None:
+        problems = []
+        if missing := self.missing_files:
+            problems.append(
+                f"The backup lacks {len(missing):,} of the files that the database names, such as {missing[0]}. "
+                f"Check S3_URL and XAISTUDY_HOME ({settings.XAISTUDY_HOME})."
+            )
+        if damaged := self.damaged_files:
+            problems.append(
+                f"Damaged files were left out ({len(damaged):,}), since their content no longer has the hash in their "
+                f"name: {', '.join(damaged[:5])}. Copy them from the files/ folder of an earlier backup."
+            )
+        if problems:
+            raise StudyError(" ".join(problems))
 
 
 def back_up(path: Path) -> Contents:
@@ -49,14 +69,16 @@ def back_up(path: Path) -> Contents:
                     with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as entry:
                         described[name] = {"columns": tables.columns_of(table), "rows": tables.dump(table, entry)}
                     named.update(tables.files_named_in(table))
-        # A file is stored before any row names it and never changes, so every one of the snapshot is there by now.
-        stored = list(files.stored_names())
-        for name in stored:
-            with (
-                storages["default"].open(name) as source,
-                archive.open(ZipInfo(f"files/{name}"), "w", force_zip64=True) as entry,
-            ):
-                shutil.copyfileobj(source, entry)
+        # A file is stored before any row names it and never changes, so all that the snapshot names is there.
+        stored, damaged = [], []
+        for name in files.stored_names():
+            with storages["default"].open(name) as source:
+                if not matches_its_name(name, source):
+                    damaged.append(name)
+                    continue
+                with archive.open(ZipInfo(f"files/{name}"), "w", force_zip64=True) as entry:
+                    shutil.copyfileobj(source, entry)
+            stored.append(name)
         for file in _home_files():
             if file != path.resolve():
                 entry_name = f"home/{file.relative_to(settings.XAISTUDY_HOME).as_posix()}"
@@ -72,7 +94,15 @@ def back_up(path: Path) -> Contents:
         }
         archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
     rows = {name: table["rows"] for name, table in described.items()}
-    return Contents(rows, len(stored), sorted(named.difference(stored)))  # type: ignore[arg-type]
+    return Contents(rows, len(stored), sorted(named.difference(stored, damaged)), damaged)  # type: ignore[arg-type]
+
+
+def matches_its_name(name: str, file: Any) -> bool:
+    """Whether a stored file still has the hash that it is named after. The file is left at its start."""
+    expected = name.rpartition("/")[2]
+    found = hashlib.file_digest(file, "sha256").hexdigest()
+    file.seek(0)
+    return found == expected or not re.fullmatch("[0-9a-f]{64}", expected)
 
 
 def key_fingerprint(key: str) -> str:

@@ -5,11 +5,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from django.conf import settings
 from django.db import Error
 from django.dispatch import receiver
 
+from surveys.building.loading import device
 from surveys.building.progress import advance, start_build
-from surveys.jobs import running, tasks
+from surveys.errors import USER_ERRORS, StudyError
+from surveys.jobs import running, tasks, workers
 from surveys.jobs.app import app
 from surveys.jobs.kinds import BULK
 from surveys.jobs.recipes import Progress
@@ -24,20 +27,46 @@ def build_in_background(study: Study) -> None:
 
 
 def build_here(study: Study, on_job: Callable[[Job | None], Progress | None] = lambda job: None) -> None:
-    """Run a started build to its end in this process, beside any workers.
+    """Run a started build to its end. `on_job` hears of the job under way, or of None, and returns its progress bar.
 
-    `on_job` is called before each job, and with None while this process waits for a worker.
+    Workers that listen to Redis get all the jobs, since they may have GPUs that this machine lacks.
     """
-    advance_or_fail(study.pk)
+    _plan_here(study)
+    jobs = study.jobs.filter(for_build=True).order_by("pk")
     while Study.objects.filter(pk=study.pk, build_state=Study.Build.BUILDING).exists():
-        if job := study.jobs.filter(for_build=True, state=Job.State.WAITING).order_by("pk").first():
+        if not _left_to_workers() and (job := jobs.filter(state=Job.State.WAITING).first()):
+            _require_device()
             running.run_job(job.pk, on_job(job))
         else:
-            on_job(None)
+            job = jobs.filter(state=Job.State.RUNNING).first()
+            if (progress := on_job(job)) and job:
+                progress(job.progress)
             time.sleep(running.HEARTBEAT_SECONDS)
             running.release_abandoned()
-            advance_or_fail(study.pk)
+            if not job:
+                _plan_here(study)
     study.refresh_from_db()
+
+
+def _plan_here(study: Study) -> None:
+    new_jobs = advance_or_fail(study.pk)
+    if _left_to_workers():
+        tasks.send_jobs(new_jobs)
+
+
+def _left_to_workers() -> bool:
+    return bool(settings.REDIS_URL and workers.live_workers())
+
+
+def _require_device() -> None:
+    """A job that is claimed without its device would fail, though a worker could have done it later."""
+    try:
+        if settings.XAISTUDY_DEVICE.startswith("cuda"):
+            device()
+        if failure := workers.gpu_failure():
+            raise StudyError(f"The GPU has failed ({failure}).")
+    except USER_ERRORS as error:
+        raise StudyError(f"{error} The build goes on when a worker starts, or under another XAISTUDY_DEVICE.") from None
 
 
 @app.task

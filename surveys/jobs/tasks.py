@@ -23,6 +23,10 @@ _stopping = threading.Event()
 @app.task
 def run_job(job_id: int) -> None:
     send_jobs(running.run_job(job_id, abandon=_stopping.set))
+    if failure := workers.gpu_failure():
+        logger.error("This worker stops, since only a new process can use its GPU again: %s", failure)
+        _stopping.set()
+        _life.join()  # It must claim no other job meanwhile.
 
 
 @app.task

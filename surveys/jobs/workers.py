@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -41,6 +42,17 @@ def stay_present(until: threading.Event) -> None:
         attempt(appear)
     with suppress(Error):
         Worker.objects.filter(name=name).delete()
+
+
+def gpu_failure() -> str:
+    """Why this process's GPU has stopped working, if it has. After a device-side assert it never works again."""
+    torch = sys.modules.get("torch")  # A process that has not imported it has used no GPU.
+    try:
+        if torch and torch.cuda.is_initialized():
+            torch.cuda.synchronize()
+    except RuntimeError as error:
+        return str(error).partition("\n")[0]
+    return ""
 
 
 def attempt(write: Callable[[], object]) -> None:

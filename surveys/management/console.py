@@ -17,7 +17,7 @@ def build_with_progress(study: Study, console: Console) -> None:
 
         def show(job: Job | None) -> recipes.Progress | None:
             nonlocal stage
-            label = job.label if job else "Waiting for another worker"
+            label = job.label if job else "Waiting for a worker"
             bulk = study.jobs.filter(kind=job.kind, for_build=True) if job and job.kind in BULK else None
             if job and bulk is not None:
                 label = f"{BULK[job.kind]} ({bulk.count():,})"

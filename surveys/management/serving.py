@@ -75,7 +75,7 @@ def work(devices: list[str], out: OutputWrapper) -> None:
 
 
 def _resolve(devices: list[str]) -> list[str]:
-    gpus = [] if set(devices) == {"cpu"} else [f"cuda:{index}" for index in range(_count_gpus())]
+    gpus = [] if set(devices) == {"cpu"} else _usable_gpus()
     meanings = {"auto": gpus or ["cpu"], "cpu": ["cpu"], "cuda": gpus[:1]} | {name: [name] for name in gpus}
     for name in devices:
         if not meanings.get(name):
@@ -83,9 +83,10 @@ def _resolve(devices: list[str]) -> list[str]:
     return [device for name in devices for device in meanings[name]]
 
 
-def _count_gpus() -> int:
+def _usable_gpus() -> list[str]:
     # In a process of its own, so that this one does not hold torch's memory for good.
-    return int(subprocess.check_output([sys.executable, "-c", "import torch; print(torch.cuda.device_count())"]))
+    code = "from explain.engine.device import usable_gpus; print(*usable_gpus())"
+    return subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
 
 def _cores() -> int:

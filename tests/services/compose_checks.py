@@ -35,16 +35,34 @@ def test_compose_refuses_to_start_without_passwords():
     assert "set it in .env" in config().stderr
 
 
-def test_the_proxy_serves_https_passes_on_the_address_and_logs_no_request(stack, tmp_path):
+def test_the_proxy_gets_ipv6_clients_own_addresses_unless_the_machine_has_no_ipv6():
+    variables = PASSWORDS | {"PUBLIC_URL": "https://studies.example.org"}
+    for given, enabled in ({}, True), ({"ENABLE_IPV6": "false"}, False):
+        parsed = json.loads(config(".https", **variables, **given).stdout)
+        assert list(parsed["services"]["proxy"]["networks"]) == ["default"]
+        assert parsed["networks"]["default"].get("enable_ipv6", False) is enabled
+
+
+def test_the_image_s_options_come_from_the_env_file():
+    options = {"EXTRA_PACKAGES": "captum timm", "TORCH_INDEX_URL": "https://wheels.example.org/cpu"}
+    services = json.loads(config(**PASSWORDS, **options).stdout)["services"]
+    assert [services[name]["build"]["args"] for name in ("web", "worker")] == [options] * 2
+
+
+@pytest.mark.parametrize("ending", ["", "/"])
+def test_the_proxy_serves_https_passes_on_the_address_and_logs_no_request(stack, tmp_path, ending):
     port, web_port, token = free_port(), free_port(), "0123456789abcdef" * 2
     url = f"https://127.0.0.1:{port}"
-    caddyfile = json.loads(config(".https", PUBLIC_URL=url, **PASSWORDS).stdout)["configs"]["caddyfile"]["content"]
+    # The printed configuration still has each literal dollar doubled.
+    shipped = json.loads(config(".https", PUBLIC_URL=url + ending, **PASSWORDS).stdout.replace("$$", "$"))
+    service, caddyfile = shipped["services"]["proxy"], shipped["configs"]["caddyfile"]["content"]
     # A certificate of its own making, loopback only, and less patience.
     here = "admin off\nlocal_certs\nskip_install_trust\ndefault_bind 127.0.0.1\nauto_https disable_redirects"
     caddyfile = caddyfile.replace("admin off", here).replace("web:8000", f"127.0.0.1:{web_port}").replace("30s", "1s")
     (tmp_path / "Caddyfile").write_text(caddyfile)
-    server = Installation(tmp_path / "home", PUBLIC_URL=url).serve(stack, port=web_port)
-    proxy = stack.run(["caddy", "run"], "proxy", BASE_ENVIRONMENT | {"HOME": str(tmp_path)}, cwd=tmp_path)
+    server = Installation(tmp_path / "home", PUBLIC_URL=url + ending).serve(stack, port=web_port)
+    command = [part.replace("/etc/caddy", str(tmp_path)) for part in service["command"]]
+    proxy = stack.run(command, "proxy", BASE_ENVIRONMENT | service["environment"] | {"HOME": str(tmp_path)})
     proxy.wait_until(lambda: listens(port) and "certificate obtained" in proxy.log.read_text())
     browser = requests.Session()
     browser.trust_env, browser.verify = False, str(next(tmp_path.rglob("root.crt")))

@@ -101,6 +101,25 @@ def test_a_backup_that_lacks_files_is_kept_but_fails(data, tmp_path):
     assert (tmp_path / "partial.zip").exists()
 
 
+def test_a_stored_file_that_has_changed_is_left_out_of_a_backup_and_named(data, tmp_path):
+    name = str(Artifact.objects.get().file)
+    files.local_path(name).write_bytes(b"pixture")
+    with pytest.raises(CommandError, match=f"^Damaged files were left out .*{name}"):
+        command("backup", tmp_path / "partial.zip")
+    with ZipFile(tmp_path / "partial.zip") as archive:
+        assert "tables/surveys_study.jsonl" in archive.namelist()
+        assert f"files/{name}" not in archive.namelist()
+
+
+def test_a_damaged_file_in_an_old_backup_does_not_replace_the_sound_one(backup):
+    name = str(Artifact.objects.get().file)
+    rewritten(backup, lambda _, entries: entries.update({f"files/{name}": b"pixture"}))
+    Study.objects.all().delete()
+    with pytest.raises(CommandError, match=name):
+        command("restore", backup, "--replace")
+    assert (files.read(name), Study.objects.get().slug) == (b"picture", "kept")
+
+
 def test_a_home_that_was_never_used_gives_no_empty_backup(tmp_path):
     refused = Installation(tmp_path / "mistyped").run("backup", tmp_path / "backup.zip")
     assert (refused.returncode, "nothing to back up" in refused.stderr) == (1, True)

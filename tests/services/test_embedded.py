@@ -75,6 +75,18 @@ def test_a_killed_worker_is_started_again_while_people_answer_and_the_build_fini
         os.kill(worker, signal.SIGKILL)
     gate.open()
     assert embedded.built(gate.slug) == ("ready", "")
+    # The sweep did that without writing to the current folder, which may be read-only.
+    assert [path.name for path in stack.folder.iterdir()] == [server.log.name]
+
+
+def test_a_worker_whose_gpu_has_failed_is_replaced_before_it_spoils_another_job(embedded, stack, gate):
+    gate.file.write_text(gate.file.read_text().replace("methods.gated", "methods.asserting"))
+    server = embedded.serve(stack, "--processes", 1)
+    embedded.submit(gate.file)
+    assert embedded.built(gate.slug) == ("ready", "")
+    assert len(gate.wait_for_workers(2)) == 2
+    assert embedded.jobs(gate.slug, "SUM(attempts) - COUNT(*)") == [(1,)]
+    assert "device-side assert" in server.log.read_text()
 
 
 def test_a_backup_made_while_people_answer_is_of_one_moment(embedded, stack, tmp_path):

@@ -11,6 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from surveys.building import running as builds
+from surveys.building.progress import start_build
 from surveys.errors import StudyError
 from surveys.jobs import kinds, running, workers
 from surveys.models import Artifact, Job, Study, Worker
@@ -127,3 +128,12 @@ def test_a_worker_is_listed_from_its_start_to_its_stop_and_a_silent_one_is_not(t
         stop.set()
         thread.join()
     assert not Worker.objects.exists()
+
+
+def test_a_command_that_lacks_its_device_claims_no_job(make_study, settings):
+    study = make_study(build=False, seed=99)
+    start_build(study)
+    settings.XAISTUDY_DEVICE = "cuda:99"
+    with pytest.raises(StudyError, match=r"'cuda:99' is not available.*when a worker starts"):
+        builds.build_here(study)
+    assert set(states()) == {("waiting", 0, "")}

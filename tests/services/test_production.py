@@ -97,6 +97,13 @@ def test_no_acknowledged_answer_is_lost_when_the_web_server_is_killed(production
     production.web = kill_the_server_mid_survey(production, production.port, production.web, production.stack.start_web)
 
 
+def test_load_study_in_a_container_without_the_gpu_leaves_the_jobs_to_the_workers(production, gate):
+    web = Installation(None, **production.environment | {"XAISTUDY_DEVICE": "cuda:7"})
+    gate.open()
+    assert "is built" in web.command("load_study", gate.file)
+    assert gate.wait_for_workers(1) <= production.live_workers()
+
+
 def test_a_build_finishes_when_a_worker_is_killed_mid_task(production, gate):
     production.submit(gate.file)
     busy = gate.wait_for_workers(2)

@@ -1,5 +1,6 @@
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.core.management import get_commands
 
 from studyserver import environment, home
 from tests.services.installation import Installation
@@ -77,8 +78,16 @@ def test_the_deployment_checks_are_clean_under_https_with_none_silenced(tmp_path
 
 def test_under_https_plain_requests_are_redirected_except_for_the_health_check(tmp_path):
     printed = Installation(tmp_path / "home", PUBLIC_URL="https://studies.example.org").python(
+        "from surveys.management.base import prepare_database; prepare_database(); "
         "from django.test import Client; client = Client(HTTP_HOST='localhost'); "
         "print(client.get('/admin/login/')['Location'], client.get('/health/').status_code, "
         "client.get('/admin/login/', HTTP_X_FORWARDED_PROTO='https').cookies['csrftoken']['secure'])"
     )
     assert printed.split() == ["https://studies.example.org/admin/login/", "200", "True"]
+
+
+def test_the_help_lists_our_commands_first_and_says_what_each_does(tmp_path):
+    listed = Installation(tmp_path / "home").command("--help").split("\n\n")[1].splitlines()
+    described = dict(line.split(maxsplit=1) for line in listed)
+    assert described.keys() == {name for name, app in get_commands().items() if app == "surveys"}
+    assert described["serve"].startswith("Migrate, then run the web server")

@@ -2,8 +2,6 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
-
 from surveys.errors import StudyError
 from surveys.management.base import StudyCommand
 
@@ -25,8 +23,4 @@ class Command(StudyCommand):
             raise StudyError(f"{path} exists. Choose another name, or add --replace.")
         contents = back_up(path)
         self.stdout.write(f"Wrote {path}: {contents}.")
-        if missing := contents.missing_files:
-            raise StudyError(
-                f"The backup lacks {len(missing):,} of the files that the database names, such as {missing[0]}. "
-                f"Check S3_URL and XAISTUDY_HOME ({settings.XAISTUDY_HOME})."
-            )
+        contents.require_whole()

@@ -23,3 +23,4 @@ class Command(StudyCommand):
             self.stdout.write(f"What it replaced is in {restored.replaced}. Restart the server if it is running.")
         if not restored.same_key:
             self.stdout.write("The backup was made under another SECRET_KEY. Set that one, or signed links will fail.")
+        restored.contents.require_whole()
