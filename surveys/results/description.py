@@ -7,12 +7,8 @@ from analysis.wording import counted
 from surveys.models import Participant, Study
 from surveys.recruitment.flags import FLAGS
 from surveys.results.roster import COUNTED, Entry
+from surveys.results.variants import describe_variants
 from surveys.trials import ExplanationBlock
-
-EXTENSION = (
-    "On the transformer, contextual decomposition was an extension of the published method, with attention weights "
-    "held fixed and biases left out of each group's share."
-)
 
 
 def describe_study(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> str:
@@ -32,7 +28,7 @@ def describe_study(study: Study, kind: Participant.Kind, entries: Sequence[Entry
             *([f"Rules declared in advance excluded participants for: {rules}."] if rules else []),
             *(_model(study, name) for name in models),
             *(_block(block, spec.dataset_of(block.models[0])) for block in blocks.values()),
-            *([EXTENSION] if any(_decomposes_a_transformer(study, block) for block in blocks.values()) else []),
+            *describe_variants(study),
             "Participants were not told which method or model they saw.",
             f"Their sequences were randomised and counterbalanced from seed {spec.seed}.",
             f"Stimuli were built with {software}.",
@@ -80,14 +76,4 @@ def _block(block: ExplanationBlock, dataset: str) -> str:
     return (
         f"The task “{block.label}” on {dataset} used {methods} ({block.design} participants) "
         f"with {counted(block.items, 'item')}{share}{practice}."
-    )
-
-
-def _decomposes_a_transformer(study: Study, block: ExplanationBlock) -> bool:
-    """Every text model from the hub is one."""
-    spec = study.spec
-    methods = {spec.methods[name].built_in if name in spec.methods else name for name in block.methods}
-    return bool(methods & {"acd", "cd"}) and any(
-        spec.models[spec.models[name].weaken or name].hub and study.legends[name]["modality"] == "text"
-        for name in block.models
     )

@@ -15,7 +15,8 @@ def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str,
         load_classifier(inputs["model"]), example, method, target=inputs["target"], **inputs.get("options", {})
     )
     out.write(explanation.to_bytes())
-    return {"prediction": explanation.prediction}
+    variant = explanation.attribution.variant if explanation.attribution else ""
+    return {"prediction": explanation.prediction, "variant": variant}
 
 
 def blank(model: torch.nn.Module, x: torch.Tensor, target: int) -> torch.Tensor:

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError
 
 from surveys.errors import StudyError
-from surveys.models import Participant
+from surveys.models import Artifact, Participant
 from surveys.participant.simulation import simulate_participant
 from surveys.results.description import describe_study
 from surveys.spec import parse_spec
@@ -109,7 +109,13 @@ def test_a_study_cannot_have_two_methods_that_the_results_would_take_for_one():
         parse_spec(study_data(blocks, methods={"IG": {"built_in": "ig"}}))
 
 
-def test_the_methods_paragraph_calls_cd_on_a_transformer_an_extension(study):
-    assert "an extension" not in describe_study(study, Participant.Kind.REAL, [])
+def test_the_methods_paragraph_names_the_variant_of_cd_that_was_used(study):
+    assert re.search(r"\(acd on \w+.*\) used the rules of Singh", describe_study(study, Participant.Kind.REAL, []))
+    explanations = Artifact.objects.filter(kind="explanation", inputs__method="acd")
+    explanations.update(summary={"variant": "reference"})
+    assert "the change from a reference input" in describe_study(study, Participant.Kind.REAL, [])
+
+    explanations.update(summary={})  # As release 0.1.0 stored them.
+    assert "used the rules of Singh" in describe_study(study, Participant.Kind.REAL, [])
     study.spec_json = study.spec_json.replace('"train": "lstm", "epochs": 3, "hub": ""', '"hub": "some/bert"')
-    assert "an extension of the published method" in describe_study(study, Participant.Kind.REAL, [])
+    assert "attention weights held fixed" in describe_study(study, Participant.Kind.REAL, [])

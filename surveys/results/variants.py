@@ -1,0 +1,35 @@
+"""Which rules of contextual decomposition made a study's figures, in the words of a methods section."""
+
+from collections import defaultdict
+
+from surveys.models import Artifact, Study
+
+_WORDS = {
+    "paper": "the rules of Singh, Murdoch and Yu (2019)",
+    "s7": "the variant in Supplement S7 of Singh, Murdoch and Yu (2019)",
+    "reference": "an extension of the published method, which splits the change from a reference input and gives "
+    "every nonlinear operation the two-term rule of Murdoch, Liu and Yu (2018)",
+    "linear": "an extension of the published method, with attention weights held fixed and biases left out of each "
+    "group's share",
+}
+
+
+def describe_variants(study: Study) -> list[str]:
+    """One sentence for each variant that was used."""
+    rows = study.stimuli.values_list("method", "model", "figure__summary__explanation")
+    keys = {(method, model): key for method, model, key in rows.order_by("key")}
+    explanations = Artifact.objects.in_bulk([key for key in keys.values() if key])
+    uses: dict[str, list[str]] = defaultdict(list)
+    for (method, model), key in sorted(keys.items()):
+        if key in explanations and (variant := _variant(study, model, explanations[key])) in _WORDS:
+            uses[variant].append(f"{method} on {model}")
+    return [f"Contextual decomposition ({', '.join(uses[variant])}) used {_WORDS[variant]}." for variant in uses]
+
+
+def _variant(study: Study, model: str, explanation: Artifact) -> str:
+    if "variant" in explanation.summary or explanation.inputs.get("method") not in ("cd", "acd"):
+        return explanation.summary.get("variant", "")
+    # Release 0.1.0 stored no variant. It used the one asked for, but a linear rule for text models from the hub.
+    models = study.spec.models
+    is_transformer = models[models[model].weaken or model].hub and study.legends[model]["modality"] == "text"
+    return "linear" if is_transformer else explanation.inputs.get("options", {}).get("variant", "paper")
