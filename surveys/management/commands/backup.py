@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from surveys.backups.writing import back_up
 from surveys.errors import StudyError
 from surveys.management.base import StudyCommand
 
@@ -14,7 +15,6 @@ class Command(StudyCommand):
         parser.add_argument("--replace", action="store_true", help="write over the file if it exists")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.backups.writing import back_up
 
         path = options["file"]
         if path.is_dir():

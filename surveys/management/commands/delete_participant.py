@@ -2,7 +2,10 @@ from argparse import ArgumentParser
 from typing import Any
 
 from surveys.errors import StudyError
+from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand, prepare_database
+from surveys.recruitment.erasure import delete_participant
+from surveys.recruitment.lookup import find_participant
 
 
 class Command(StudyCommand):
@@ -14,9 +17,6 @@ class Command(StudyCommand):
         parser.add_argument("--yes", action="store_true", help="really delete; without it, only say who is meant")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.lifecycle import find_study
-        from surveys.recruitment.erasure import delete_participant
-        from surveys.recruitment.lookup import find_participant
 
         prepare_database()
         participant = find_participant(find_study(options["slug"]), options["participant"])

@@ -3,6 +3,7 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from surveys.lifecycle import open_study
 from surveys.management.base import StudyCommand, prepare_database
 from surveys.management.serving import add_address_arguments, announce, serve
 from surveys.models import Study
@@ -20,7 +21,6 @@ class Command(StudyCommand):
         parser.add_argument("--no-serve", action="store_true", help="stop once the study is open")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.lifecycle import open_study
 
         prepare_database()
         slug = "demo-photos" if options["photos"] else "demo"

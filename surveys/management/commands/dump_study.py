@@ -2,7 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from surveys.building.precomputed import write_examples
+from surveys.lifecycle import find_study, uploads_of
 from surveys.management.base import StudyCommand, prepare_database
+from surveys.studyfile import write_study_file, write_study_folder
 
 
 class Command(StudyCommand):
@@ -15,9 +18,6 @@ class Command(StudyCommand):
         instead.add_argument("--examples", type=Path, help="instead, write a ZIP of the examples for your own method")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.building.precomputed import write_examples
-        from surveys.lifecycle import find_study, uploads_of
-        from surveys.studyfile import write_study_file, write_study_folder
 
         prepare_database()
         study = find_study(options["slug"])

@@ -1,7 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand, prepare_database
+from surveys.recruitment.exclusions import exclude, reinstate
+from surveys.recruitment.lookup import find_participant
 
 
 class Command(StudyCommand):
@@ -15,9 +18,6 @@ class Command(StudyCommand):
         action.add_argument("--undo", action="store_true", help="count them again")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.lifecycle import find_study
-        from surveys.recruitment.exclusions import exclude, reinstate
-        from surveys.recruitment.lookup import find_participant
 
         prepare_database()
         participant = find_participant(find_study(options["slug"]), options["participant"])

@@ -5,9 +5,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from explain.data.images import open_image
+from explain.errors import ExplainError
 from explain.methods import NAMES
+from surveys.building.code import import_function
 from surveys.errors import StudyError
 from surveys.management.base import StudyCommand
+from surveys.management.single_input import find_classifier, write_explanations
 
 
 class Command(StudyCommand):
@@ -36,11 +40,7 @@ class Command(StudyCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from explain.data.images import open_image
-        from explain.errors import ExplainError
         from explain.examples import explain_example
-        from surveys.building.code import import_function
-        from surveys.management.single_input import find_classifier, write_explanations
 
         sys.path.append(str(Path.cwd()))  # Where a factory's or a method's module is likely to be.
         names = [name for given in options["methods"] for name in re.findall(r"[^,\s]+", given)]

@@ -3,8 +3,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from analysis.output import save_files
 from surveys.errors import StudyError
+from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand, prepare_database
+from surveys.recruitment.payment import accounts_of, ids_table, payment_lists, reconcile
+from surveys.recruitment.prolific import read_submissions
 
 
 class Command(StudyCommand):
@@ -16,10 +20,6 @@ class Command(StudyCommand):
         parser.add_argument("--out", type=Path, metavar="DIR", required=True)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from analysis.output import save_files
-        from surveys.lifecycle import find_study
-        from surveys.recruitment.payment import accounts_of, ids_table, payment_lists, reconcile
-        from surveys.recruitment.prolific import read_submissions
 
         prepare_database()
         study = find_study(options["slug"])

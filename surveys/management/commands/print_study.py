@@ -2,7 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand, prepare_database
+from surveys.participant.printing import printable_copy
 
 
 class Command(StudyCommand):
@@ -13,8 +15,6 @@ class Command(StudyCommand):
         parser.add_argument("--out", type=Path, metavar="FILE", required=True)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.lifecycle import find_study
-        from surveys.participant.printing import printable_copy
 
         prepare_database()
         options["out"].write_text(printable_copy(find_study(options["slug"])), encoding="utf-8")

@@ -2,7 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from surveys.errors import StudyError
+from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand, prepare_database
+from surveys.recruitment.erasure import purge_ids
 
 
 class Command(StudyCommand):
@@ -13,8 +15,6 @@ class Command(StudyCommand):
         parser.add_argument("--yes", action="store_true", help="really delete; without it, only count the ids")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.lifecycle import find_study
-        from surveys.recruitment.erasure import purge_ids
 
         prepare_database()
         study = find_study(options["slug"])

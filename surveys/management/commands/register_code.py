@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from surveys.building import code
 from surveys.management.base import StudyCommand, prepare_database
 from surveys.models import RegisteredCode
 
@@ -15,7 +16,6 @@ class Command(StudyCommand):
         parser.add_argument("--folder", type=Path, default=Path(), help="where its module lies, unless it is installed")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.building import code
 
         prepare_database()
         code.register(options["path"], options["kind"], options["folder"])

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from surveys.backups.restoring import restore
 from surveys.management.base import StudyCommand
 
 
@@ -15,7 +16,6 @@ class Command(StudyCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.backups.restoring import restore
 
         restored = restore(options["file"], options["replace"])
         self.stdout.write(f"Restored {options['file']}: {restored.contents}.")

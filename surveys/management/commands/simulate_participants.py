@@ -1,8 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from surveys.building.progress import require_built
 from surveys.errors import StudyError
+from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand, prepare_database
+from surveys.participant.simulation import simulate_participant
 
 MAX_COUNT = 100_000
 
@@ -23,9 +26,6 @@ class Command(StudyCommand):
         parser.add_argument("--seed", type=int, default=0)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from surveys.building.progress import require_built
-        from surveys.lifecycle import find_study
-        from surveys.participant.simulation import simulate_participant
 
         if not 1 <= options["count"] <= MAX_COUNT:
             raise StudyError(f"--count must be from 1 to {MAX_COUNT:,}.")

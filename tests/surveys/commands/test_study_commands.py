@@ -31,7 +31,7 @@ def test_a_dumped_folder_loads_as_the_same_study(study, tmp_path):
     again = Study.objects.get(slug="again", state="open")
     assert set(again.stimuli.values_list("key", "figure")) == set(study.stimuli.values_list("key", "figure"))
     assert "Participant link: http://127.0.0.1:8000/s/again/" in printed
-    assert "Computing" not in printed
+    assert "Drawing" not in printed
 
     run("load_study", file)
     file.write_text(file.read_text().replace("seed: 1", "seed: 2"))
