@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 
 from surveys.admin.editing.changes import GENERAL, NAMED, SINGLE, Data, Spot, change_study
 from surveys.admin.editing.editors import EDITORS, DatasetEditor
+from surveys.admin.editing.field_types import constants_of, default_of, field_types_of, label_of
 from surveys.admin.editing.preview import preview_of
-from surveys.admin.editing.shapes import constants_of, default_of, label_of, shapes_of
 from surveys.admin.pages import confirm, render_page, reporting, study_page, study_url
 from surveys.building.plan import Plan
 from surveys.errors import USER_ERRORS, StudyError
@@ -133,14 +133,14 @@ def _settings(part: SpecModel, names: list[str] | None = None) -> Iterator[tuple
     """Whatever differs from the defaults, in words."""
     kind, data = type(part), part.model_dump(mode="json")
     constants = constants_of(kind)
-    for name, shape in shapes_of(kind).items():
+    for name, field_type in field_types_of(kind).items():
         value = data[name]
         if name in constants or (names and name not in names):
             continue
         if value == default_of(kind.model_fields[name]) and name not in ALWAYS_SHOWN:
             continue
-        if shape.parts or shape.holds == Holds.MARKDOWN:
-            value = len(value) if shape.element else "your own"
+        if field_type.parts or field_type.holds == Holds.MARKDOWN:
+            value = len(value) if field_type.element else "your own"
         elif isinstance(value, dict):
             value = ", ".join(f"{key} → {each}" for key, each in value.items())
         elif isinstance(value, list):

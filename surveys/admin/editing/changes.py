@@ -8,8 +8,8 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 
+from surveys.admin.editing.field_types import field_types_of
 from surveys.admin.editing.part_form import PartForm
-from surveys.admin.editing.shapes import shapes_of
 from surveys.admin.editing.uploads import keep
 from surveys.errors import StudyError
 from surveys.lifecycle import edit_study, locked
@@ -20,7 +20,7 @@ from surveys.spec import StudySpec, parse_spec
 Data = dict[str, Any]
 
 NAMED = ("datasets", "models", "methods")
-SINGLE = [name for name, shape in shapes_of(StudySpec).items() if shape.parts and not shape.element]
+SINGLE = [name for name, field_type in field_types_of(StudySpec).items() if field_type.parts and not field_type.element]
 GENERAL = [name for name in StudySpec.model_fields if name not in (*NAMED, "blocks", *SINGLE)]
 CHANGED_ELSEWHERE = (
     "This was changed in another tab or by someone else since you opened it, so nothing was saved. "

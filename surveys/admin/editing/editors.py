@@ -8,11 +8,11 @@ from django.http import Http404, HttpRequest
 
 from surveys import files
 from surveys.admin.editing.changes import GENERAL, NAMED, SINGLE, Data, Spot, change_study, free_path, show_problems
+from surveys.admin.editing.field_types import field_types_of, label_of
 from surveys.admin.editing.fields import NameField, Offer, hint, pairs
 from surveys.admin.editing.glance import Glance, glance
 from surveys.admin.editing.part_form import PartForm
 from surveys.admin.editing.preview import found_labels
-from surveys.admin.editing.shapes import label_of, shapes_of
 from surveys.admin.editing.uploads import path_of
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.lifecycle import uploads_of
@@ -62,7 +62,7 @@ class Editor:
     def make_form(self) -> PartForm:
         if not self.spot.section:
             return self.form_of(StudySpec, names=GENERAL)
-        return self.form_of(shapes_of(StudySpec)[self.spot.section].parts[0])
+        return self.form_of(field_types_of(StudySpec)[self.spot.section].parts[0])
 
     def form_of(self, part: type[SpecModel], initial: Data | None = None, **layout: Any) -> PartForm:
         return PartForm(part, self.value | (initial or {}), self.offer, self.posted, **layout)

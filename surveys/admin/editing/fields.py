@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString, mark_safe
 from pydantic import TypeAdapter, ValidationError
 
 from explain.models.catalog import ARCHITECTURES
-from surveys.admin.editing.shapes import Shape
+from surveys.admin.editing.field_types import FieldType
 from surveys.admin.editing.uploads import UploadField
 from surveys.models import RegisteredCode
 from surveys.schema import Holds, Name
@@ -36,10 +36,10 @@ class Offer:
     """The name of the file that stands for each path."""
     by_name: Mapping[str, Options] = field(default_factory=dict)
 
-    def options(self, name: str, shape: Shape) -> Options | None:
-        if shape.literals:
-            return [(value, str(value).replace("_", " ")) for value in shape.literals]
-        if shape.holds == Holds.CODE:
+    def options(self, name: str, field_type: FieldType) -> Options | None:
+        if field_type.literals:
+            return [(value, str(value).replace("_", " ")) for value in field_type.literals]
+        if field_type.holds == Holds.CODE:
             kind = RegisteredCode.Kind.FACTORY if name == "factory" else RegisteredCode.Kind.METHOD
             return pairs(RegisteredCode.objects.filter(kind=kind).order_by("path").values_list("path", flat=True))
         names: dict[Holds | None, Any] = {
@@ -47,7 +47,11 @@ class Offer:
             Holds.MODEL: self.spec.models,
             Holds.METHOD: self.spec.method_names,
         }
-        return pairs(names[shape.holds]) if shape.holds in names else (FIXED_OPTIONS | dict(self.by_name)).get(name)
+        return (
+            pairs(names[field_type.holds])
+            if field_type.holds in names
+            else (FIXED_OPTIONS | dict(self.by_name)).get(name)
+        )
 
 
 def pairs(names: Any) -> Options:
@@ -64,29 +68,29 @@ FIXED_OPTIONS: dict[str, Options] = {
 }
 
 
-def field_for(name: str, shape: Shape, initial: Any, offer: Offer, *, can_be_blank: bool) -> forms.Field:
-    kind = shape.types[0]
-    if shape.holds == Holds.FILE:
+def field_for(name: str, field_type: FieldType, initial: Any, offer: Offer, *, can_be_blank: bool) -> forms.Field:
+    kind = field_type.types[0]
+    if field_type.holds == Holds.FILE:
         return UploadField(name, initial or "", offer.uploaded.get(initial), can_be_blank=can_be_blank)
-    if shape.element:
-        return _list_field(name, shape, shape.element, initial or [], offer)
+    if field_type.element:
+        return _list_field(name, field_type, field_type.element, initial or [], offer)
     if get_origin(kind) is dict:
         return PairsField(typed=get_args(kind)[1] is not str)
-    if (options := offer.options(name, shape)) is not None:
+    if (options := offer.options(name, field_type)) is not None:
         values = {str(value): value for value, _ in options}
         choices = [*BLANK * (can_be_blank or not initial), *options]
         return forms.TypedChoiceField(choices=choices, coerce=values.__getitem__, empty_value=None)
-    if shape.types == (bool,):
-        return forms.NullBooleanField() if shape.optional else forms.BooleanField()
-    if shape.types == (int,):
+    if field_type.types == (bool,):
+        return forms.NullBooleanField() if field_type.optional else forms.BooleanField()
+    if field_type.types == (int,):
         return forms.IntegerField()
-    if set(shape.types) <= {int, float}:
+    if set(field_type.types) <= {int, float}:
         return forms.FloatField()
-    return MarkdownField() if shape.holds == Holds.MARKDOWN else forms.CharField()
+    return MarkdownField() if field_type.holds == Holds.MARKDOWN else forms.CharField()
 
 
-def _list_field(name: str, shape: Shape, element: Shape, initial: list[Any], offer: Offer) -> forms.Field:
-    entries, most = get_args(shape.types[0]), shape.limit("max_length")
+def _list_field(name: str, field_type: FieldType, element: FieldType, initial: list[Any], offer: Offer) -> forms.Field:
+    entries, most = get_args(field_type.types[0]), field_type.limit("max_length")
     if len(entries) > 1 and Ellipsis not in entries:
         return ListField(widget=Several([forms.TextInput({"size": 6, "class": "short"}) for _ in entries]))
     if (options := offer.options(name, element)) is None:

@@ -10,8 +10,8 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 from django.utils.text import camel_case_to_spaces, capfirst
 
+from surveys.admin.editing.field_types import FieldType, constants_of, default_of, field_types_of, label_of
 from surveys.admin.editing.fields import Offer, field_for, hint
-from surveys.admin.editing.shapes import Shape, constants_of, default_of, label_of, shapes_of
 from surveys.schema import SpecModel
 from surveys.trials.question import SETTINGS_BY_TYPE, Question
 
@@ -38,21 +38,21 @@ class PartForm(forms.Form):
     ) -> None:
         """`names` are the fields to show, in order, and `folded` those of them that few people need."""
         super().__init__(posted.POST if posted else None, posted.FILES if posted else None, prefix=prefix)
-        self.part, self.folded, self.shapes = part, folded, shapes_of(part)
+        self.part, self.folded, self.field_types = part, folded, field_types_of(part)
         self.constants = constants_of(part)
-        self.names = [name for name in (self.shapes if names is None else names) if name not in self.constants]
+        self.names = [name for name in (self.field_types if names is None else names) if name not in self.constants]
         self.lists: dict[str, Rows] = {}
         for name in self.names:
-            info, shape = part.model_fields[name], self.shapes[name]
+            info, field_type = part.model_fields[name], self.field_types[name]
             initial, label = value.get(name, default_of(info)), label_of(part, name)
-            if shape.parts:
-                self.lists[name] = Rows(self.add_prefix(name), label, hint(info.description), shape)
+            if field_type.parts:
+                self.lists[name] = Rows(self.add_prefix(name), label, hint(info.description), field_type)
                 self.lists[name].fill(initial, offer, posted)
                 continue
             needed = info.is_required() or name in required
-            can_be_blank = not needed and (shape.optional or not default_of(info))
-            field = self.fields[name] = field_for(name, shape, initial, offer, can_be_blank=can_be_blank)
-            field.required = needed and shape.types != (bool,)
+            can_be_blank = not needed and (field_type.optional or not default_of(info))
+            field = self.fields[name] = field_for(name, field_type, initial, offer, can_be_blank=can_be_blank)
+            field.required = needed and field_type.types != (bool,)
             field.label, field.initial, field.help_text = label, initial, hint(info.description, field.widget)
         switch, uses = DEPENDENT_FIELDS.get(part, ("", {}))
         for name in set().union(*uses.values()):
@@ -76,9 +76,9 @@ class PartForm(forms.Form):
     def value(self) -> dict[str, Any]:
         """The part as data. A field left empty takes its default, and a new file is still an UploadedFile."""
         data = self.constants | {name: rows.value() for name, rows in self.lists.items()}
-        for name in self.shapes.keys() & self.fields:
+        for name in self.field_types.keys() & self.fields:
             entry = self.cleaned_data[name]
-            if self.shapes[name].optional and entry in (None, "", []):
+            if self.field_types[name].optional and entry in (None, "", []):
                 data[name] = None
             elif entry is not None:
                 data[name] = entry
@@ -90,21 +90,21 @@ class PartForm(forms.Form):
     def show_problem(self, steps: Sequence[str], message: str) -> None:
         """Put one of the spec's messages beside the field that `steps` lead to."""
         key, _, rest = message.partition(": ")
-        if not steps and key in self.shapes:
+        if not steps and key in self.field_types:
             steps, message = [key], rest
         name = steps[0] if steps else message.partition(" ")[0]
         if name in self.fields:
             self.add_error(name, capfirst(message) if steps else message)
         elif steps and name in self.lists:
             self.lists[name].show_problem(steps[1:], message)
-        elif steps and name not in self.shapes:  # The tag of a union.
+        elif steps and name not in self.field_types:  # The tag of a union.
             self.show_problem(steps[1:], message)
         else:
             self.add_error(None, f"{'.'.join(steps)}: {message}" if steps else capfirst(message))
 
     def entries(self) -> Iterator[Any]:
         """The fields and lists that are always in view."""
-        added = [name for name in self.fields if name not in self.shapes]
+        added = [name for name in self.fields if name not in self.field_types]
         return (self.lists.get(name) or self[name] for name in added + self.names if name not in self.folded)
 
     def folded_entries(self) -> list[Any]:
@@ -125,11 +125,11 @@ class Row:
 class Rows:
     """A list of parts, a part that may be left out, or a part that is always there."""
 
-    def __init__(self, prefix: str, label: str, help_text: str, shape: Shape) -> None:
-        self.prefix, self.label, self.help_text, self.shape = prefix, label, help_text, shape
-        self.is_list = shape.element is not None
-        self.least = shape.limit("min_length") or 0 if self.is_list else int(not shape.optional)
-        self.most = shape.limit("max_length") if self.is_list else 1
+    def __init__(self, prefix: str, label: str, help_text: str, field_type: FieldType) -> None:
+        self.prefix, self.label, self.help_text, self.field_type = prefix, label, help_text, field_type
+        self.is_list = field_type.element is not None
+        self.least = field_type.limit("min_length") or 0 if self.is_list else int(not field_type.optional)
+        self.most = field_type.limit("max_length") if self.is_list else 1
         self.rows: list[Row] = []
         self.errors: list[str] = []
 
@@ -138,18 +138,20 @@ class Rows:
         values = dict(enumerate(given or [{}] * self.least))
 
         def row(number: int, kind: int, posted: HttpRequest | None) -> Row:
-            part, prefix = self.shape.parts[kind], f"{self.prefix}-{number}"
+            part, prefix = self.field_type.parts[kind], f"{self.prefix}-{number}"
             return Row(f"{number}-{kind}", PartForm(part, values.get(number, {}), offer, posted, prefix=prefix))
 
         if not posted:
             self.rows = [row(number, self._kind_of(value), None) for number, value in values.items()]
             return
         matches = (re.fullmatch(r"(\d{1,6})-(\d{1,2})", token) for token in posted.POST.getlist(self.prefix))
-        kinds = {int(match[1]): int(match[2]) for match in matches if match and int(match[2]) < len(self.shape.parts)}
+        kinds = {
+            int(match[1]): int(match[2]) for match in matches if match and int(match[2]) < len(self.field_type.parts)
+        }
         self.rows = [row(number, kind, posted) for number, kind in kinds.items()]
         asked = re.fullmatch(rf"(\w+) {re.escape(self.prefix)} (\d{{1,6}})", posted.POST.get("rearrange", ""))
         verb, place = (asked[1], int(asked[2])) if asked else ("", 0)
-        if verb == "add" and place < len(self.shape.parts):
+        if verb == "add" and place < len(self.field_type.parts):
             self.rows.append(row(max([*kinds, *values], default=-1) + 1, place, None))
         elif verb == "remove":
             del self.rows[place : place + 1]
@@ -158,11 +160,11 @@ class Rows:
 
     @property
     def kinds_to_add(self) -> list[str]:
-        return [] if self.most and len(self.rows) >= self.most else [kind_name(part) for part in self.shape.parts]
+        return [] if self.most and len(self.rows) >= self.most else [kind_name(part) for part in self.field_type.parts]
 
     @property
     def is_fixed(self) -> bool:
-        return self.least == self.most == len(self.shape.parts) == 1
+        return self.least == self.most == len(self.field_type.parts) == 1
 
     @property
     def has_errors(self) -> bool:
@@ -183,7 +185,7 @@ class Rows:
     def _kind_of(self, value: dict[str, Any]) -> int:
         fits = (
             value.keys() <= part.model_fields.keys() and constants_of(part).items() <= value.items()
-            for part in self.shape.parts
+            for part in self.field_type.parts
         )
         return next((kind for kind, fit in enumerate(fits) if fit), 0)
 

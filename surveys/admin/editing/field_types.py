@@ -22,7 +22,7 @@ LABELS = {
 
 
 @dataclass(frozen=True)
-class Shape:
+class FieldType:
     types: tuple[Any, ...]
     """The alternatives, None aside."""
     optional: bool
@@ -39,10 +39,10 @@ class Shape:
         return tuple(value for each in self.types for value in get_args(each)) if listed else ()
 
     @property
-    def element(self) -> "Shape | None":
+    def element(self) -> "FieldType | None":
         """Of a list's entries."""
         is_list = get_origin(self.types[0]) in (tuple, list)
-        return shape_of(get_args(self.types[0])[0]) if is_list else None
+        return field_type_of(get_args(self.types[0])[0]) if is_list else None
 
     @property
     def parts(self) -> tuple[type[SpecModel], ...]:
@@ -55,25 +55,25 @@ class Shape:
         return next((getattr(mark, name) for mark in self.marks if getattr(mark, name, None) is not None), None)
 
 
-def shape_of(annotation: Any, marks: tuple[Any, ...] = ()) -> Shape:
+def field_type_of(annotation: Any, marks: tuple[Any, ...] = ()) -> FieldType:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        return shape_of(arguments[0], (*marks, *arguments[1:]))
+        return field_type_of(arguments[0], (*marks, *arguments[1:]))
     if origin in (Union, UnionType):
-        shapes = [shape_of(each) for each in arguments if each is not NoneType]
-        types = tuple(each for shape in shapes for each in shape.types)
-        return Shape(types, NoneType in arguments, (*marks, *(mark for shape in shapes for mark in shape.marks)))
-    return Shape((annotation,), False, marks)
+        options = [field_type_of(each) for each in arguments if each is not NoneType]
+        types = tuple(each for option in options for each in option.types)
+        return FieldType(types, NoneType in arguments, (*marks, *(mark for option in options for mark in option.marks)))
+    return FieldType((annotation,), False, marks)
 
 
-def shapes_of(part: type[SpecModel]) -> dict[str, Shape]:
-    return {name: shape_of(field.annotation, tuple(field.metadata)) for name, field in part.model_fields.items()}
+def field_types_of(part: type[SpecModel]) -> dict[str, FieldType]:
+    return {name: field_type_of(field.annotation, tuple(field.metadata)) for name, field in part.model_fields.items()}
 
 
 def constants_of(part: type[SpecModel]) -> dict[str, Any]:
     """The fields that can have one value only, such as a block's `ask`."""
-    shapes = shapes_of(part).items()
-    return {name: shape.literals[0] for name, shape in shapes if len(shape.literals) == 1 and not shape.optional}
+    fields = field_types_of(part).items()
+    return {name: each.literals[0] for name, each in fields if len(each.literals) == 1 and not each.optional}
 
 
 def default_of(field: FieldInfo) -> Any:
