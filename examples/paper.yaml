@@ -2,6 +2,7 @@
 # docs/paper-study.md says what goes in data/ and where to get it.
 slug: paper
 title: Judging models by their explanations
+draw: paper
 datasets:
   sst: {path: data/sst, phrases: true}
   mnist: {path: data/mnist}

@@ -18,12 +18,15 @@ def explain_example(
     method: AnyMethod,
     *,
     target: int | None = None,
+    most_classes: int | None = None,
+    in_blocks: bool = False,
     **options: Any,
 ) -> Explanation:
     """The method "none" gives the input and the prediction alone.
 
     Without a target, a picture is explained for its five top classes, two-class text for the second class against the
-    first, and other text for its predicted class.
+    first, and other text for its predicted class. `most_classes` lowers the five. With `in_blocks`, even methods that
+    score pixels are summed over the blocks that the others use.
     """
     classes = classifier.classes
     if target is not None and not 0 <= target < len(classes):
@@ -32,17 +35,17 @@ def explain_example(
     ranked = classifier.logits(prepared.x[None])[0].argsort(descending=True, stable=True).tolist()
     modality = MODALITIES[classifier.modality]
     contrast = target is None and modality.is_contrast(len(classes))
-    targets = modality.targets(ranked) if target is None else [target]
+    targets = modality.targets(ranked, most_classes) if target is None else [target]
     attribution = None
     if method != "none":
-        attribution = attribute_prepared(classifier, prepared, configured(method, options), targets)
+        attribution = attribute_prepared(classifier, prepared, configured(method, options), targets, in_blocks)
     return prepared.explanation([classes[index] for index in targets], classes[ranked[0]], attribution, contrast)
 
 
 def attribute_prepared(
-    classifier: Classifier, prepared: Prepared, method: Method, targets: Sequence[int]
+    classifier: Classifier, prepared: Prepared, method: Method, targets: Sequence[int], in_blocks: bool = False
 ) -> Attribution:
     """Options that the method was not given are taken from the prepared input."""
-    suggested = {"unit": prepared.unit}
+    suggested = {"unit": 1 if method.per_pixel and not in_blocks else prepared.unit}
     options = {name: value for name, value in suggested.items() if name not in method.model_fields_set}
     return explain.attribute(classifier.module, prepared.x, method, targets=targets, words=prepared.word_ids, **options)

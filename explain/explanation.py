@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +11,18 @@ from numpy.typing import NDArray
 from explain.results import Attribution, Group
 
 
+@dataclass(frozen=True)
+class Feature:
+    """One cell of a table's row, as a participant reads it."""
+
+    name: str
+    value: str = ""
+    description: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """An input exactly as the model saw it (words or an image), with one method's scores for it."""
+    """An input exactly as the model saw it (words, an image or features), with one method's scores for it."""
 
     words: tuple[str, ...] | None
     image: NDArray[np.uint8] | None
@@ -26,10 +35,17 @@ class Explanation:
     """None for the control condition, which shows the input alone."""
     contrast: bool = False
     """Draw scores[0] - scores[1]: blue for the first class name and red for the second."""
+    text: str | None = None
+    """What the words were cut from, with its own spacing."""
+    features: tuple[Feature, ...] | None = None
 
     @property
     def modality(self) -> str:
-        return "image" if self.words is None else "text"
+        return "table" if self.features else "image" if self.words is None else "text"
+
+    def has_input_of(self, other: Self) -> bool:
+        same_image = np.array_equal(np.asarray(self.image), np.asarray(other.image))
+        return same_image and (self.words, self.features) == (other.words, other.features)
 
     def to_bytes(self) -> bytes:
         """A compressed npz archive, with no pickle in it."""
@@ -38,6 +54,8 @@ class Explanation:
             "class_names": self.class_names,
             "prediction": self.prediction,
             "contrast": bool(self.contrast),
+            "text": self.text,
+            "features": self.features and [astuple(feature) for feature in self.features],
         }
         arrays: dict[str, Any] = {"image": self.image}
         if result := self.attribution:
@@ -46,6 +64,8 @@ class Explanation:
                 "method": result.method,
                 "targets": [int(target) for target in result.targets],
                 "unit": int(result.unit),
+                "signed": bool(result.signed),
+                "variant": result.variant,
                 "level_sizes": [len(level) for level in result.levels],
             }
             arrays |= {
@@ -73,6 +93,9 @@ class Explanation:
             prediction=header["prediction"],
             attribution=_attribution(header, arrays) if "scores" in arrays else None,
             contrast=header["contrast"],
+            # Release 0.1.0 stored neither of these, nor "signed" and "variant".
+            text=header.get("text"),
+            features=tuple(Feature(*feature) for feature in header.get("features") or ()) or None,
         )
 
 
@@ -86,4 +109,6 @@ def _attribution(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Att
         unit=header["unit"],
         levels=tuple(tuple(next(groups) for _ in range(size)) for size in header["level_sizes"]),
         completeness_error=arrays.get("completeness_error"),
+        signed=header.get("signed", True),
+        variant=header.get("variant", ""),
     )

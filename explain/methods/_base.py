@@ -32,6 +32,8 @@ class Method(Options):
     modalities: ClassVar[tuple[str, ...]] = ()
     """The only ones that the method is for, if it is not for all."""
     hierarchical: ClassVar[bool] = False
+    per_pixel: ClassVar[bool] = False
+    """Whether an image's pixels cost no more to score than its blocks, so that they are what participants see."""
 
     unit: Count = 1
     """The side, in pixels, of the blocks of an image that get a score."""

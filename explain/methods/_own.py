@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 class OwnMethod(Method):
     version = 1
+    per_pixel = True
 
     function: Callable[..., Any]
     """Takes the model, one input and a class, and returns scores."""

@@ -18,6 +18,7 @@ class IntegratedGradients(WithReference):
     """Sundararajan, Taly and Yan (2017), by Gauss-Legendre quadrature."""
 
     version = 1
+    per_pixel = True
 
     steps: Count = Field(50, le=5000)
     """The points on the path from the reference to the input."""

@@ -14,6 +14,7 @@ class LayerwiseRelevance(Method):
     """Layer-wise relevance propagation by the proportional rule, for convolutional and dense networks."""
 
     version = 1
+    per_pixel = True
 
     stabiliser: Number = Field(1e-9, gt=0)
     """What is added to each denominator."""

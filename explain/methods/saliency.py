@@ -11,6 +11,7 @@ class Saliency(Method):
     """The gradient of a logit, summed over each unit's pixels or embedding."""
 
     version = 1
+    per_pixel = True
 
     def explain(self, probe: "Probe") -> Attribution:
         return probe.result(probe.gradients())

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from explain.explanation import Explanation
+from explain.explanation import Explanation, Feature
 from explain.results import Attribution
 
 
@@ -23,16 +23,25 @@ class Prepared:
     """Without a batch axis. A preparer may give a numpy array; `Classifier.prepare` makes it a tensor on the CPU."""
     words: tuple[str, ...] | None = None
     word_ids: tuple[int, ...] | None = None
-    """Models with word pieces only: each token's word, or -1 for a special token."""
+    """Where a unit is several entries of x, such as word pieces: the unit of each, or -1 for a special token."""
     image: NDArray[np.uint8] | None = None
     """The crop that the model sees, (H, W) or (H, W, 3)."""
     unit: int = 1
     """Side, in pixels, of the blocks that are worth scoring."""
+    text: str | None = None
+    """What the words were cut from."""
+    unknown: tuple[bool, ...] = ()
+    """For each word, whether it is missing from the model's vocabulary. Empty where that cannot be told."""
+    features: tuple[Feature, ...] | None = None
+    background: NDArray[np.floating] | None = None
+    """Some training examples in the form of x, for methods that average over a background."""
 
     def explanation(
         self, class_names: Sequence[str], prediction: str, attribution: Attribution | None, contrast: bool = False
     ) -> Explanation:
-        return Explanation(self.words, self.image, tuple(class_names), prediction, attribution, contrast)
+        return Explanation(
+            self.words, self.image, tuple(class_names), prediction, attribution, contrast, self.text, self.features
+        )
 
 
 class Preparer(Protocol):
@@ -67,9 +76,9 @@ class Modality(ABC):
         """Whether scores are shown as the second class's less the first's, so that each class has one colour."""
         return self.contrasts and classes == 2
 
-    def targets(self, ranked: Sequence[int]) -> list[int]:
+    def targets(self, ranked: Sequence[int], most: int | None = None) -> list[int]:
         """The classes to explain when none is asked for, given all classes from the likeliest down."""
-        return [1, 0] if self.is_contrast(len(ranked)) else list(ranked[: self.shown_classes])
+        return [1, 0] if self.is_contrast(len(ranked)) else list(ranked[: self.shown_classes][:most])
 
     def unsuitable(self, inputs: Sequence[Any], min_words: int, max_words: int) -> set[int]:
         """The positions of the inputs that are too short or too long to show to participants."""

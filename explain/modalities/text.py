@@ -42,7 +42,9 @@ class Vocabulary:
     def __call__(self, raw: str) -> Prepared:
         words = words_of(raw)
         ids = [self._ids.get(word) or self._ids.get(word.lower(), UNKNOWN) for word in words]
-        return Prepared(np.array(ids, dtype=np.int64), words=words)
+        return Prepared(
+            np.array(ids, dtype=np.int64), words, text=raw, unknown=tuple(number == UNKNOWN for number in ids)
+        )
 
 
 class TextModality(Modality):

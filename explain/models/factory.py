@@ -74,10 +74,10 @@ class Encoder:
                 "pair (ids, word numbers) with None for tokens that belong to no word."
             )
         if not in_pieces:
-            return Prepared(x, words=words)
+            return Prepared(x, words, text=raw)
         # A word that was cut off is not shown.
         kept = {word: number for number, word in enumerate(sorted(set(owners) - {-1}))}
-        return Prepared(x, tuple(words[word] for word in kept), tuple(kept.get(word, -1) for word in owners))
+        return Prepared(x, tuple(words[word] for word in kept), tuple(kept.get(word, -1) for word in owners), text=raw)
 
 
 def _wrap(parts: Mapping[str, Any], recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:

@@ -87,7 +87,11 @@ class WordPieces:
             raise ExplainError("The text has no words that the model can read.")
         bounds = [*(starts[word] for word in kept), max(stop for (_, stop), _ in pieces)]
         words = tuple(raw[start:stop].strip() for start, stop in pairwise(bounds))
-        return Prepared(torch.tensor(encoding.ids), words, tuple(kept.get(word, -1) for word in owners))
+        word_ids = tuple(kept.get(word, -1) for word in owners)
+        token = getattr(self.tokenizer.model, "unk_token", None)
+        lost = {word for word, piece in zip(word_ids, encoding.tokens, strict=True) if piece == token}
+        unknown = tuple(word in lost for word in range(len(words)))
+        return Prepared(torch.tensor(encoding.ids), words, word_ids, text=raw, unknown=unknown)
 
 
 def _wrap(model: Any, recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:

@@ -1,4 +1,4 @@
-"""The one colour scale: red for -1, white for 0 and blue for 1."""
+"""The colour scales: red for -1, white for 0 and blue for 1, and yellow for scores that have no sign."""
 
 from functools import cache
 
@@ -7,33 +7,41 @@ from numpy.typing import ArrayLike, NDArray
 
 # Opposite shades are equally light, so that neither sign draws the eye more.
 _STOPS = np.array([(194, 42, 48), (241, 159, 144), (255, 255, 255), (139, 185, 228), (33, 102, 186)])
+_UNSIGNED_STOPS = np.array([(255, 255, 255)] * 3 + [(255, 226, 112), (250, 186, 0)])
 _BLACK_WHITE_PARITY = 0.179
 """The luminance at which black and white text have the same contrast, 4.58."""
 
 
-def rgb(shades: ArrayLike) -> NDArray[np.uint8]:
+def rgb(shades: ArrayLike, signed: bool = True) -> NDArray[np.uint8]:
     places = np.linspace(-1, 1, len(_STOPS))
-    channels = [np.interp(np.asarray(shades, float), places, channel) for channel in _STOPS.T]
+    channels = [
+        np.interp(np.asarray(shades, float), places, channel) for channel in (_STOPS if signed else _UNSIGNED_STOPS).T
+    ]
     return np.stack(channels, axis=-1).round().astype(np.uint8)
 
 
-def css(shade: float) -> str:
-    return "#" + rgb(shade).tobytes().hex()
+def css(shade: float, signed: bool = True) -> str:
+    return "#" + rgb(shade, signed).tobytes().hex()
 
 
-def needs_white_text(shade: float) -> bool:
-    channels = rgb(shade) / 255
+def needs_white_text(shade: float, signed: bool = True) -> bool:
+    channels = rgb(shade, signed) / 255
     linear = np.where(channels <= 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4)
     return bool(linear @ (0.2126, 0.7152, 0.0722) < _BLACK_WHITE_PARITY)
 
 
-def name(shade: float) -> str:
+def hue(shade: float, signed: bool = True) -> str:
+    return "yellow" if not signed else "blue" if shade > 0 else "red"
+
+
+def name(shade: float, signed: bool = True) -> str:
     """What a screen reader says for the colour."""
     if abs(shade) < 0.1:
         return "white"
-    return ("pale " if abs(shade) < 0.4 else "dark " if abs(shade) > 0.7 else "") + ("blue" if shade > 0 else "red")
+    return ("pale " if abs(shade) < 0.4 else "dark " if abs(shade) > 0.7 else "") + hue(shade, signed)
 
 
 @cache
-def legend_gradient() -> str:
-    return f"linear-gradient(to right, {', '.join(css(shade) for shade in np.linspace(-1, 1, len(_STOPS)))})"
+def legend_gradient(signed: bool = True) -> str:
+    shades = np.linspace(-1, 1, 5) if signed else np.linspace(0, 1, 3)
+    return f"linear-gradient(to right, {', '.join(css(shade, signed) for shade in shades)})"

@@ -1,62 +1,160 @@
-"""An image and its heat maps as a PNG. The canvas and the panels have the same size for every method."""
+"""An image with its explanation. In either layout, every method gets panels of the same size."""
+
+from collections.abc import Sequence
+from functools import cache
+from html import escape
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
 
 from explain.explanation import Explanation
-from explain.render.canvas import Canvas
-from explain.render.figure import HEIGHT, WIDTH, Figure
-from explain.render.shades import MAX_LEVELS, chosen_levels, largest, level_shades, unit_scores
+from explain.render import colours, panels
+from explain.render.figure import HEIGHT, WIDTH, Figure, Style
+from explain.render.key import Key
+from explain.render.shades import (
+    MAX_LEVELS,
+    Shades,
+    chosen_levels,
+    growing_levels,
+    level_shades,
+    percentile_scale,
+    to_pixels,
+    unit_scores,
+)
+from explain.results import Attribution, Group
 
-_GAP, _TITLE = 9, 23
-_SIDE = 98
-"""Seven PNG pixels to each of a digit's 28."""
-_LARGE_SIDE, _SMALL_SIDE = 182, 88
-"""With one heat map there is room for large panels, and for four levels in a square beside them."""
-_NARROW_WIDTH, _NARROW_HEIGHT = 3 * _LARGE_SIDE + 2 * _GAP, _TITLE + _LARGE_SIDE
+# An overlay's sizes are in PNG pixels. Its side is a whole multiple of both a digit's 28 and a photograph's 224.
+SIDE, _GAP, _KEY, _FONT = 448, 16, 48, 32
+_SMALL_SIDE = 168
+_PAPER_SIDE = 98
 
 
-def draw(explanation: Explanation) -> Figure:
+def draw(explanation: Explanation, style: Style) -> Figure:
+    image, result = _image(explanation), explanation.attribution
+    if result is None:
+        return side_by_side([panels.scaled(image, SIDE)], "The picture.")
+    if style.layout == "paper":
+        return _paper(explanation, result, style)
+    levels, key = growing_levels(result.levels), Key.of(explanation, result)
+    outlines = [to_pixels(_numbered(level), result.unit, image.shape) for level in (*levels[:1], *levels[1:][-1:])]
+    shades = shown_shades(explanation, result, style)["map 0"]
+    overlay = panels.overlay(image, shades, SIDE, signed=result.signed, opacity=style.opacity, outlines=outlines)
+    reading = ("overlay", *["group_outlines"] * bool(levels), key.reading)
+    return side_by_side([panels.scaled(image, SIDE), overlay], "The picture, and a coloured map of it.", key, reading)
+
+
+def detail(explanation: Explanation, result: Attribution) -> Figure:
+    from explain.render import image_detail  # Importing matplotlib takes half a second.
+
+    return image_detail.detail(explanation, result)
+
+
+def small_map(explanation: Explanation) -> tuple[Figure, float]:
+    """The first map alone, for setting many methods side by side, and the score that has the full colour."""
+    image, result = _image(explanation), explanation.attribution
+    assert result is not None
+    scores = unit_scores(explanation, result)[0]
+    scale = percentile_scale(scores, Style().full_colour_at)
+    shades = to_pixels((scores / scale).clip(-1, 1), result.unit, image.shape)
+    picture = panels.overlay(image, shades, SIDE // 2, signed=result.signed)
+    width, height = (round(length * _SMALL_SIDE / max(picture.size)) for length in picture.size)
+    return Figure(None, panels.encoded(picture), width, height), scale
+
+
+def shown_shades(explanation: Explanation, result: Attribution, style: Style) -> Shades:
+    """The shade of each pixel in each panel. An overlay shows a hierarchy by its groups once they have all grown."""
+    maps = unit_scores(explanation, result)[: None if style.layout == "paper" else 1]
+    maps = (maps / percentile_scale(maps, style.full_colour_at)).clip(-1, 1)
+    grids = {f"map {place}": grid for place, grid in enumerate(maps)}
+    if style.layout == "paper":
+        levels = level_shades(explanation, chosen_levels(result.levels, MAX_LEVELS))
+        grids |= {f"level {place}": grid for place, grid in enumerate(levels)}
+    elif grown := growing_levels(result.levels)[-1:]:
+        grids = {"map 0": level_shades(explanation, grown)[0]}
+    return {name: to_pixels(grid, result.unit, _image(explanation).shape) for name, grid in grids.items()}
+
+
+def _image(explanation: Explanation) -> panels.Pixels:
     assert explanation.image is not None
-    if (result := explanation.attribution) is None:
-        canvas = Canvas(_LARGE_SIDE, _NARROW_HEIGHT, explanation.image)
-        canvas.title(0, _TITLE, _LARGE_SIDE, "Input")
-        canvas.input(0, _TITLE, _LARGE_SIDE)
-        return Figure(None, canvas.png(), _LARGE_SIDE, _NARROW_HEIGHT, 0.0)
+    return explanation.image
 
-    maps = unit_scores(explanation, result)
-    maps = maps / largest(maps)
-    names = explanation.class_names
+
+def _numbered(level: Sequence[Group]) -> NDArray[np.int64]:
+    return np.max([group.mask * number for number, group in enumerate(level, 1)], axis=0)
+
+
+def side_by_side(
+    pictures: list[Image.Image], alt: str, key: Key | None = None, reading: tuple[str, ...] = ()
+) -> Figure:
+    """A PNG with the key below. Without a key its room is kept, so that pictures are always shown at one size."""
+    widths = [max(SIDE, picture.width) for picture in pictures]
+    canvas, left = Image.new("RGB", (sum(widths) + _GAP * (len(pictures) - 1), SIDE + _KEY), "white"), 0
+    for picture, width in zip(pictures, widths, strict=True):
+        canvas.paste(picture, (left + (width - picture.width) // 2, (SIDE - picture.height) // 2))
+        left += width + _GAP
+    if key:
+        _write_key(canvas, key)
+        alt += "".join(f" {colours.hue(shade, key.signed).capitalize()}: {text}." for shade, text in key.meanings)
+    return Figure(None, panels.encoded(canvas), round(canvas.width * HEIGHT / canvas.height), HEIGHT, reading, alt=alt)
+
+
+def _write_key(canvas: Image.Image, key: Key) -> None:
+    swatch, middle, pen = _FONT, SIDE + _KEY // 2 + 4, ImageDraw.Draw(canvas)
+    room = canvas.width // len(key.meanings) - swatch - _GAP
+    entries = [(shade, _shortened(meaning, room)) for shade, meaning in key.meanings]
+    widths = [swatch + _font().getlength(meaning) + _GAP for _, meaning in entries]
+    left = (canvas.width - sum(widths) + _GAP) / 2
+    for (shade, meaning), width in zip(entries, widths, strict=True):
+        pen.rounded_rectangle((left, middle - 11, left + 22, middle + 11), 4, colours.css(shade, key.signed))
+        pen.text((left + swatch, middle), meaning, panels.INK, _font(), anchor="lm")
+        left += width
+
+
+def _shortened(text: str, width: int) -> str:
+    text = " ".join(text[:200].split())
+    while _font().getlength(text) > width:
+        text = text.removesuffix("…")[:-1].rstrip(" ,") + "…"
+    return text
+
+
+@cache
+def _font() -> ImageFont.FreeTypeFont:
+    """DejaVu Sans ships with matplotlib. Finding it without importing matplotlib saves half a second."""
+    package = find_spec("matplotlib")
+    assert package is not None and package.origin is not None  # noqa: PT018
+    return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", _FONT)
+
+
+def _paper(explanation: Explanation, result: Attribution, style: Style) -> Figure:
+    """The ACD paper's Supplement S4. It is HTML, so that on a phone the panels wrap rather than shrink."""
+    image, key, shades = _image(explanation), Key.of(explanation, result), shown_shades(explanation, result, style)
+    tones, names = panels.faint_copy(image, 2 * _PAPER_SIDE), explanation.class_names
+
+    def panel(picture: Image.Image, title: str, said: str, kind: str = "PNG") -> str:
+        uri = panels.data_uri(picture, kind)
+        return (
+            f"<div>{title and f'<p dir=auto><span>{escape(title)}</span></p>'}"
+            f'<span role="img" aria-label="{escape(said)}" style="background-image:url({uri})"></span></div>'
+        )
+
     titles = [f"{names[0]} (blue) or {names[1]} (red)"] if explanation.contrast else names
-    if len(maps) == 1:
-        levels = chosen_levels(result.levels, 4)
-        width, height, side, level_side, top = _NARROW_WIDTH, _NARROW_HEIGHT, _LARGE_SIDE, _SMALL_SIDE, _TITLE
-        lefts = _centred(2 + bool(levels), side, width)
-        step = side - level_side
-        level_places = [(lefts[-1] + i % 2 * step, top + i // 2 * step) for i in range(len(levels))]
-        caption = (lefts[-1], top, side, "Groups, from fine to coarse")
-    else:
-        levels = chosen_levels(result.levels, MAX_LEVELS)
-        width, height, side, level_side = WIDTH, HEIGHT, _SIDE, _SIDE
-        top = _TITLE if levels else (HEIGHT - side + _TITLE) // 2 - 6
-        lefts = _centred(1 + len(maps), side, width)
-        level_places = [(left, height - side) for left in _centred(len(levels), side, width)]
-        caption = (0, height - side, width, f"Groups of pixels for “{names[0][:50]}”, from fine to coarse")
-
-    canvas = Canvas(width, height, explanation.image)
-    canvas.title(lefts[0], top, side, "Input")
-    canvas.input(lefts[0], top, side)
-    for left, title, shades in zip(lefts[1:], titles, maps, strict=False):
-        canvas.title(left - 2, top, side + 4, title)
-        canvas.heat(left, top, side, shades, result.unit)
-    if levels:
-        canvas.title(*caption, lines=1)
-    group_shades = level_shades(explanation, levels)
-    for (left, level_top), level, shades in zip(level_places, levels, group_shades, strict=True):
-        numbers = np.max([group.mask * number for number, group in enumerate(level, 1)], axis=0)
-        canvas.heat(left, level_top, level_side, shades.clip(-1, 1), result.unit, numbers)
-    return Figure(None, canvas.png(), width, height, float(np.mean(np.abs([*maps, *group_shades]))))
-
-
-def _centred(count: int, side: int, width: int) -> list[int]:
-    start = (width - count * (side + _GAP) + _GAP) // 2
-    return [start + i * (side + _GAP) for i in range(count)]
+    row = [panel(panels.scaled(image, 2 * _PAPER_SIDE), "Input", "The picture", "JPEG" if image.ndim == 3 else "PNG")]
+    row += [
+        panel(panels.heat_map(tones, shades[f"map {place}"], result.signed), title, f"The map for {title}")
+        for place, title in enumerate(titles)
+        if f"map {place}" in shades
+    ]
+    html = f'<div class="xt-panels">{"".join(row)}</div>'
+    if levels := chosen_levels(result.levels, MAX_LEVELS):
+        numbers = [to_pixels(_numbered(level), result.unit, image.shape) for level in levels]
+        row = [
+            panel(panels.heat_map(tones, shades[f"level {place}"], True, groups), "", f"Groups, step {place + 1}")
+            for place, groups in enumerate(numbers)
+        ]
+        caption = f"Groups of pixels for “<bdi>{escape(names[0][:50])}</bdi>”, from fine to coarse"
+        html += f'<p class="xt-caption">{caption}</p><div class="xt-panels">{"".join(row)}</div>'
+    reading = ("class_grid", *["group_row"] * bool(levels), key.reading)
+    return Figure(f'<div class="xt xt-paper">{html}</div>', None, WIDTH, HEIGHT, reading)

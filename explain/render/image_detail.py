@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from explain.explanation import Explanation
 from explain.render import colours
-from explain.render.figure import DENSITY, Figure
-from explain.render.shades import MAX_LEVELS, MAX_MAPS, chosen_levels, largest, to_pixels, unit_scores
+from explain.render.figure import DENSITY, Figure, Style
+from explain.render.shades import MAX_LEVELS, MAX_MAPS, chosen_levels, percentile_scale, to_pixels, unit_scores
 from explain.results import Attribution, Group
 
 _PANEL, _ROW, _MARGIN = 150, 180, 90
@@ -25,7 +25,7 @@ def detail(explanation: Explanation, result: Attribution) -> Figure:
     image = explanation.image
     assert image is not None
     maps, levels = unit_scores(explanation, result), chosen_levels(result.levels, MAX_LEVELS)
-    names, scale = explanation.class_names[:MAX_MAPS], largest(maps)
+    names, scale = explanation.class_names[:MAX_MAPS], percentile_scale(maps, Style().full_colour_at)
     rows, columns = 3 if levels else 1, max(1 + len(maps), len(levels))
     width, height = columns * _PANEL + _MARGIN, rows * _ROW + 30
     page = figure.Figure((width / _DPI, height / _DPI), layout="constrained")
@@ -38,10 +38,12 @@ def detail(explanation: Explanation, result: Attribution) -> Figure:
     titles = [
         f"{_short(name, 22)}\nlogit {result.logits[t]:.2f}" for name, t in zip(names, result.targets, strict=False)
     ]
-    scale_colours = ListedColormap(colours.rgb(np.linspace(-1, 1, 255)) / 255)
+    lowest = -1 if result.signed else 0
+    scale_colours = ListedColormap(colours.rgb(np.linspace(lowest, 1, 255), result.signed) / 255)
     for ax, title, scores in zip(axes[0, 1:], titles, maps, strict=False):
-        title = " − ".join(_short(name, 12) for name in names[:2]) if explanation.contrast else title
-        _show(ax, title, to_pixels(scores, result.unit, image.shape), cmap=scale_colours, vmin=-scale, vmax=scale)
+        title = " − ".join(_short(name, 12) for name in names[:2]) if explanation.contrast and result.signed else title
+        pixels = to_pixels(scores, result.unit, image.shape)
+        _show(ax, title, pixels, cmap=scale_colours, vmin=lowest * scale, vmax=scale)
     page.colorbar(ax.images[0], ax.inset_axes((1.06, 0, 0.06, 1))).ax.tick_params(labelsize=7)
 
     for column, level in enumerate(levels):
@@ -55,7 +57,7 @@ def detail(explanation: Explanation, result: Attribution) -> Figure:
         ax.autoscale()
     file = io.BytesIO()
     page.savefig(file, format="png", dpi=_DPI * DENSITY, metadata={"Software": None})
-    return Figure(None, file.getvalue(), width, height, float(np.abs(maps).mean() / scale))
+    return Figure(None, file.getvalue(), width, height)
 
 
 def _short(name: str, length: int) -> str:

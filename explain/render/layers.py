@@ -1,9 +1,8 @@
 """A group's β and γ in each layer, summed over the channels, after Figure S1 of Singh, Murdoch and Yu (2019)."""
 
-import base64
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,8 +10,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from explain.render import colours
+from explain.render.key import Key
+from explain.render.panels import data_uri
 from explain.render.shades import largest
-from explain.render.text import _word
 
 if TYPE_CHECKING:
     from explain.engine.layers import LayerSplit
@@ -52,11 +52,10 @@ def draw_layers(layers: Iterable["LayerSplit"], words: Sequence[str] | None) -> 
 
 
 def png_uri(pixels: NDArray[np.uint8], palette: NDArray[np.uint8] | None = None) -> str:
-    image, file = Image.fromarray(pixels), io.BytesIO()
+    image = Image.fromarray(pixels)
     if palette is not None:
         image.putpalette(palette.tobytes())
-    image.save(file, "PNG")
-    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    return data_uri(image)
 
 
 def _summed(values: NDArray[Any], in_convolution: bool) -> NDArray[Any]:
@@ -71,7 +70,10 @@ def _summed(values: NDArray[Any], in_convolution: bool) -> NDArray[Any]:
 
 def _drawn(shades: NDArray[np.float64], words: Sequence[str] | None) -> str:
     if words:
-        return f'<div class="xt"><div class="xt-line" dir="auto">{"".join(map(_word, words, shades))}</div></div>'
+        cells = (
+            f'<b style="{Key().paint(shade)}">{escape(word)}</b>' for word, shade in zip(words, shades, strict=True)
+        )
+        return f'<div class="xt"><div class="xt-line" dir="auto">{"".join(cells)}</div></div>'
     steps = np.rint(np.atleast_2d(shades) * _STEPS) + _STEPS
     uri = png_uri(steps.astype(np.uint8), colours.rgb(np.linspace(-1, 1, 2 * _STEPS + 1)))
     kind = "map" if shades.ndim == 2 else "strip"

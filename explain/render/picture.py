@@ -1,24 +1,30 @@
 """A researcher's finished picture, made to sit beside the built-in figures."""
 
-import io
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
 from explain.data.images import open_image
-from explain.render.figure import DENSITY, HEIGHT, WIDTH, Figure
+from explain.render import panels
+from explain.render.figure import DENSITY, WIDTH, Figure
+from explain.render.image import SIDE, side_by_side
+
+_LEAST_SPREAD = 2
+"""A picture whose channels vary less than this, out of 255, shows nothing."""
 
 
-def picture_figure(data: bytes) -> Figure:
-    """Centred on the standard canvas, as large as fits. Only pixels are copied: metadata could name the method."""
-    canvas = Image.new("RGB", (WIDTH * DENSITY, HEIGHT * DENSITY), "white")
-    picture = open_image(data, "The picture", max_side=2 * canvas.width).convert("RGB")
-    zoom = min(canvas.width / picture.width, canvas.height / picture.height)
+def finished_figure(data: bytes, image: panels.Pixels | None, html: str | None) -> Figure:
+    """The upload beside the input image, or below the input's HTML.
+
+    Only its pixels are copied, since metadata could name the method.
+    """
+    beside = [] if image is None else [panels.scaled(image, SIDE)]
+    picture = open_image(data, "The picture", max_side=2 * WIDTH * DENSITY).convert("RGB")
+    zoom = min((WIDTH * DENSITY - SIDE * len(beside)) / picture.width, SIDE / picture.height)
     width, height = (max(1, round(length * zoom)) for length in picture.size)
     picture = picture.resize((width, height), Image.Resampling.NEAREST if zoom > 3 else Image.Resampling.LANCZOS)
-    canvas.paste(picture, ((canvas.width - width) // 2, (canvas.height - height) // 2))
-    if used := canvas.getcolors(256):
-        canvas = canvas.quantize(len(used), Image.Quantize.MEDIANCUT)
-    file = io.BytesIO()
-    canvas.save(file, "PNG")
-    return Figure(None, file.getvalue(), WIDTH, HEIGHT, float(np.ptp(np.asarray(picture), axis=2).mean() / 255))
+    figure = side_by_side([*beside, picture], "The picture and its explanation." if beside else "The explanation.")
+    pixels = np.asarray(picture)
+    flags = ("blank",) if pixels.std(axis=(0, 1)).max() < _LEAST_SPREAD else ()
+    return replace(figure, html=html, saturation=float(np.ptp(pixels, axis=2).mean() / 255), flags=flags)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from itertools import pairwise
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +15,8 @@ from explain.results import Attribution, Group
 MAX_MAPS = 5
 MAX_LEVELS = 6
 T = TypeVar("T")
+Shades = dict[str, NDArray[np.float64]]
+"""The shades that a figure shows, by the panel or row that they are in."""
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,11 @@ class Phrase:
 
 
 def unit_scores(explanation: Explanation, result: Attribution) -> NDArray[np.float64]:
-    """The maps to draw, (maps, *unit grid). A text has one."""
+    """The maps to draw, (maps, *unit grid)."""
     scores = np.asarray(result.scores, float)
     if explanation.contrast:
-        return scores[:1] - scores[1:2]
-    return scores[: MAX_MAPS if explanation.words is None else 1]
+        return scores[:1] - scores[1:2] if result.signed else scores[:1]
+    return scores[:MAX_MAPS]
 
 
 def group_score(explanation: Explanation, group: Group) -> float:
@@ -44,6 +47,14 @@ def largest(*scores: ArrayLike) -> float:
     if not np.isfinite(peak):
         raise ExplainError("The explanation cannot be drawn: some of its scores are not finite numbers.")
     return float(peak) or 1.0
+
+
+def percentile_scale(scores: NDArray[np.float64], percentile: float) -> float:
+    """Like `largest`, but a few extreme pixels cannot leave the rest of a map blank. Zeros do not count."""
+    peak = largest(scores)
+    return (
+        float(np.percentile(np.abs(scores[scores != 0]), percentile, method="inverted_cdf")) if scores.any() else peak
+    )
 
 
 def phrases_of(explanation: Explanation, result: Attribution) -> list[Phrase]:
@@ -62,56 +73,31 @@ def thinned(phrases: list[Phrase], rows: int) -> list[Phrase]:
     return _stacked(phrase for phrase in phrases if phrase.row in kept)
 
 
+def growing_levels(levels: Sequence[tuple[Group, ...]]) -> list[tuple[Group, ...]]:
+    """The levels that add pixels, as against those that only merge groups."""
+    areas = [0] + [sum(int(group.mask.sum()) for group in level) for level in levels]
+    return [level for place, level in enumerate(levels) if level and areas[place + 1] != areas[place]]
+
+
 def chosen_levels(levels: Sequence[tuple[Group, ...]], count: int) -> list[tuple[Group, ...]]:
     """Levels that add pixels come first, as the many that only merge groups look alike. The last is always shown."""
-    levels = [level for level in levels if level]
-    areas = [0] + [int(np.any([group.mask for group in level], axis=0).sum()) for level in levels]
-    sizes = [0] + [len(level) for level in levels]
-    growing = [i for i in range(len(levels)) if areas[i + 1] != areas[i]]
-    merging = [i for i in range(len(levels)) if areas[i + 1] == areas[i] and sizes[i + 1] != sizes[i]]
+    growing = growing_levels(levels)
+    merging = [level for before, level in pairwise(levels) if level not in growing and 0 < len(level) != len(before)]
     chosen = _evenly(growing, count - bool(merging))
     chosen += _evenly(merging[::-1], count - len(chosen))
-    return [levels[i] for i in sorted(chosen)]
+    return sorted(chosen, key=levels.index)
 
 
 def level_shades(explanation: Explanation, levels: Sequence[tuple[Group, ...]]) -> list[NDArray[np.float64]]:
     """Groups of pixels have a scale of their own: on a shared one they would bleach the heat maps."""
     scale = largest([group_score(explanation, group) for level in levels for group in level])
-    return [np.sum([g.mask * (group_score(explanation, g) / scale) for g in level], axis=0) for level in levels]
+    return [
+        np.sum([g.mask * (group_score(explanation, g) / scale) for g in level], axis=0).clip(-1, 1) for level in levels
+    ]
 
 
-def difference(a: Explanation, b: Explanation) -> float:
-    """The share of two figures' colour that differs: 0 when they look the same, 1 when they have none in common."""
-    if a.words != b.words or not np.array_equal(np.asarray(a.image), np.asarray(b.image)):
-        return 1.0
-    first, second = _layers(a), _layers(b)
-    pairs = [(first.get(key, 0.0), second.get(key, 0.0)) for key in first | second]
-    colour = sum(np.sum(np.abs(one) + np.abs(other)) for one, other in pairs)
-    return float(sum(np.sum(np.abs(one - other)) for one, other in pairs) / colour) if colour else 0.0
-
-
-def to_pixels(grid: NDArray[np.float64], unit: int, shape: tuple[int, ...]) -> NDArray[np.float64]:
+def to_pixels(grid: NDArray[Any], unit: int, shape: tuple[int, ...]) -> NDArray[Any]:
     return grid[np.ix_(np.arange(shape[0]) // unit, np.arange(shape[1]) // unit)]
-
-
-def _layers(explanation: Explanation) -> dict[tuple[str, int], NDArray[np.float64]]:
-    """The shade of each word or pixel in each row or panel."""
-    if (result := explanation.attribution) is None:
-        return {}
-    maps = unit_scores(explanation, result)
-    if explanation.image is not None:
-        levels = level_shades(explanation, chosen_levels(result.levels, MAX_LEVELS))
-        return {
-            (kind, i): to_pixels(grid, result.unit, explanation.image.shape)
-            for kind, grids in (("map", list(maps / largest(maps))), ("level", levels))
-            for i, grid in enumerate(grids)
-        }
-    phrases = phrases_of(explanation, result)
-    scale = largest(maps, [phrase.score for phrase in phrases])
-    rows = {("row", 0): maps[0] / scale}
-    for phrase in phrases:
-        rows.setdefault(("row", phrase.row), np.zeros_like(maps[0]))[phrase.start : phrase.stop] = phrase.score / scale
-    return rows
 
 
 def _stacked(phrases: Iterable[Phrase]) -> list[Phrase]:

@@ -1,36 +1,33 @@
-"""A text as HTML: a row of coloured words, with a bar above them for each phrase.
+"""A text as HTML, exactly as it was written: coloured words, with a bar above them for each phrase.
 
-Each word is a column that carries its own piece of every bar, so the figure wraps at any width.
+Each word carries its own piece of every bar, so the figure wraps at any width.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from html import escape
-from importlib.resources import files
 
 import numpy as np
 
 from explain.explanation import Explanation
 from explain.render import colours
-from explain.render.figure import HEIGHT, WIDTH, Figure
-from explain.render.shades import Phrase, largest, phrases_of, thinned, unit_scores
+from explain.render.figure import HEIGHT, WIDTH, Figure, Style
+from explain.render.key import KEY_HEIGHT, Key, number_format, researcher_key
+from explain.render.shades import Phrase, Shades, largest, phrases_of, thinned, unit_scores
 from explain.results import Attribution
-
-STYLESHEET = files("explain.render").joinpath("text.css").read_text(encoding="utf-8")
 
 _FONT_SIZES = (16, 15, 14, 13)
 _WRAPPED_FONT_SIZE = 15
-_SURE_WIDTH = 612
+_SURE_WIDTH = 600
 """What is left of the box after a page's padding, with room for error in the estimated widths of words."""
-_WORD_HEIGHT, _LINE_GAP, _KEY_HEIGHT = 25, 12, 20
+_LINE_HEIGHT, _LINE_GAP = 26, 11
 _ROW_HEIGHTS = (4, 16)
 _LONG_TEXT_ROWS, _LONG_TEXT_ROW_HEIGHT = 6, 6
 _DETAIL_ROWS, _DETAIL_ROW_HEIGHT, _DETAIL_WORD_HEIGHT = 20, 17, 39
 _LETTER_WIDTHS = {
     **dict.fromkeys("ijl'’|", 0.23),
-    **dict.fromkeys("ftI.,:;!/[]", 0.28),
+    **dict.fromkeys(" ftI.,:;!/[]", 0.28),
     **dict.fromkeys('r()-`"*', 0.35),
     **dict.fromkeys("cksvxyz", 0.5),
     **dict.fromkeys("abdeghnopqu0123456789?$", 0.56),
@@ -40,139 +37,153 @@ _LETTER_WIDTHS = {
 
 @dataclass(frozen=True)
 class _Layout:
-    """Depends on the words alone, so that all methods set a text in the same way."""
+    """Depends on the text alone, so that all methods set it in the same way."""
 
     font_size: int
     lines: int
-    width: int
 
     @classmethod
-    def of(cls, words: Sequence[str]) -> "_Layout":
-        ems = [sum(_LETTER_WIDTHS.get(c, 0.73 if c < "\u2e80" else 1) for c in word) + 0.3 for word in words]
-        widths = {size: [max(10, em * size) + 1 for em in ems] for size in _FONT_SIZES}
-        for size in _FONT_SIZES:
-            if sum(widths[size]) <= _SURE_WIDTH:
-                return cls(size, 1, WIDTH)
-        for size in range(_WRAPPED_FONT_SIZE, _FONT_SIZES[-1] - 1, -1):
-            # Two lines of about equal length read better than a full line and a stray word.
-            ends = np.cumsum(widths[size])
-            if (longer := np.maximum(ends, ends[-1] - ends).min()) <= _SURE_WIDTH:
-                return cls(size, 2, math.ceil(longer * 1.05))
-        return cls(_WRAPPED_FONT_SIZE, max(3, math.ceil(sum(widths[_WRAPPED_FONT_SIZE]) / _SURE_WIDTH)), WIDTH)
+    def of(cls, text: str) -> "_Layout":
+        ems = [sum(_LETTER_WIDTHS.get(c, 0.73 if c < "\u2e80" else 1) for c in line) for line in text.split("\n")]
 
-    def height(self, line_height: int) -> int:
-        return self.lines * (line_height + _LINE_GAP) - _LINE_GAP + _KEY_HEIGHT
+        def lines(size: int) -> int:
+            return sum(math.ceil(em * size / _SURE_WIDTH) or 1 for em in ems)
 
+        for most, sizes in (1, _FONT_SIZES), (2, _FONT_SIZES[1:]):
+            if size := next((size for size in sizes if lines(size) <= most), None):
+                return cls(size, lines(size))
+        return cls(_WRAPPED_FONT_SIZE, lines(_WRAPPED_FONT_SIZE))
 
-def draw(explanation: Explanation) -> Figure:
-    words, result = explanation.words or (), explanation.attribution
-    layout = _Layout.of(words)
-    if result is None:
-        html = _frame(words, layout, 0, [_word(word, 0) for word in words], "", "")
-        return Figure(html, None, WIDTH, layout.height(_WORD_HEIGHT) - _KEY_HEIGHT, 0.0)
-
-    phrases = phrases_of(explanation, result)
-    if layout.lines > 2:
-        phrases, row_height = thinned(phrases, _LONG_TEXT_ROWS), _LONG_TEXT_ROW_HEIGHT
-    else:
-        room = (HEIGHT - layout.height(_WORD_HEIGHT)) // layout.lines
+    def phrase_rows(self, phrases: list[Phrase]) -> tuple[list[Phrase], int]:
+        """The phrases that there is room for, and the height of one row of them."""
+        if self.lines > 2:
+            return thinned(phrases, _LONG_TEXT_ROWS), _LONG_TEXT_ROW_HEIGHT
+        room = (HEIGHT - KEY_HEIGHT + _LINE_GAP) // self.lines - _LINE_HEIGHT - _LINE_GAP
         phrases = thinned(phrases, room // _ROW_HEIGHTS[0])
-        row_height = min(room // max(1, _depth(phrases)), _ROW_HEIGHTS[1])
-    scores = unit_scores(explanation, result)[0]
+        return phrases, min(room // max(1, _depth(phrases)), _ROW_HEIGHTS[1])
+
+    def paragraph(self, content: str, attributes: str = "") -> str:
+        # Two lines of about equal length read better than a full line and a stray word.
+        return f'<p class="xt-flow{" xt-even" * (self.lines == 2)}" dir="auto"{attributes}>{content}</p>'
+
+
+def draw(explanation: Explanation, style: Style) -> Figure:
+    words, gaps, result = explanation.words or (), _gaps(explanation), explanation.attribution
+    text = _joined(words, gaps)
+    layout = _Layout.of(text)
+    if result is None:
+        return Figure(
+            _frame(layout.font_size, 0, layout.paragraph(escape(text))), None, WIDTH, layout.lines * _LINE_HEIGHT
+        )
+
+    phrases, row_height = layout.phrase_rows(phrases_of(explanation, result))
+    scores, key = unit_scores(explanation, result)[0], Key.of(explanation, result)
     scale = largest(scores, [phrase.score for phrase in phrases])
-    columns = [_word(word, score / scale) for word, score in zip(words, scores, strict=True)]
-    _add_bars(columns, phrases, scale)
-    said = _spoken(words, scores.tolist(), phrases, lambda score: colours.name(score / scale))
-    html = _frame(words, layout, row_height, columns, _key(explanation), said)
-    height = layout.height(_WORD_HEIGHT + _depth(phrases) * row_height)
-    return Figure(html, None, WIDTH, height, _saturation(scores.tolist(), phrases, scale))
+    pieces = []
+    for word, gap, score, bars in zip(words, gaps, scores, _bars(len(words), phrases, scale), strict=True):
+        # A bar runs on over the space after a word, unless its phrase ends there.
+        ending, running = ("".join(bar for bar, ends in bars if ends == wanted) for wanted in (True, False))
+        spaces, rest = ("", gap) if "\n" in gap else (gap, "")
+        piece = f'<b style="{key.paint(score / scale)}">{escape(word)}{ending}</b>{escape(spaces)}'
+        pieces.append((f"<span>{piece}{running}</span>" if running else piece) + escape(rest))
+    line_gap = _LINE_GAP * bool(phrases)
+    above = _depth(phrases) * row_height + line_gap
+    said = _spoken(words, gaps, scores.tolist(), phrases, lambda score: colours.name(score / scale, key.signed))
+    flow = layout.paragraph("".join(pieces), f' aria-hidden="true" style="--above:{above}px;margin-top:-{line_gap}px"')
+    return Figure(
+        _frame(layout.font_size, row_height, said + flow + key.html()),
+        None,
+        WIDTH,
+        layout.lines * (_LINE_HEIGHT + above) - line_gap + KEY_HEIGHT,
+        ("word_colours", *["phrase_rows"] * bool(phrases), key.reading),
+    )
 
 
 def detail(explanation: Explanation, result: Attribution) -> Figure:
-    words = explanation.words or ()
+    """Here each word is a column of its own, wide enough for its score."""
+    words, key = explanation.words or (), Key.of(explanation, result)
     phrases = thinned(phrases_of(explanation, result), _DETAIL_ROWS)
     scores = unit_scores(explanation, result)[0]
     scale = largest(scores, [phrase.score for phrase in phrases])
-    number = partial(_number, decimals=max(0, 2 - math.floor(math.log10(scale))))
-    columns = [_word(word, score / scale, number(score)) for word, score in zip(words, scores, strict=True)]
-    _add_bars(columns, phrases, scale, number)
-    logits = ", ".join(
-        f"{escape(name)} {_number(result.logits[target], 2)}"
-        for name, target in zip(explanation.class_names, result.targets, strict=True)
+    number = number_format(scale)
+    columns = "".join(
+        f'<span><b style="{key.paint(score / scale)}">{escape(word)}<small>{number(score)}</small></b>'
+        f"{''.join(bar for bar, _ in bars)}</span>"
+        for word, score, bars in zip(words, scores, _bars(len(words), phrases, scale, number), strict=True)
     )
-    facts = (escape(result.method), f"predicted: {escape(explanation.prediction)}", f"logits: {logits}")
-    key = _key(explanation) + "".join(f"<span>{fact}</span>" for fact in facts)
+    most = int(1.5 * WIDTH)
+    line = f'<div class="xt-line" aria-hidden="true" dir="auto" style="max-width:{most}px">{columns}</div>'
+    said = _spoken(words, _gaps(explanation), scores.tolist(), phrases, number)
+    html = _frame(_WRAPPED_FONT_SIZE, _DETAIL_ROW_HEIGHT, said + line + researcher_key(explanation, result))
     width = sum(max(len(word) * 7.5, len(number(score)) * 6) + 6 for word, score in zip(words, scores, strict=True))
-    layout = _Layout(_WRAPPED_FONT_SIZE, math.ceil(width / (1.5 * WIDTH)), int(1.5 * WIDTH))
-    html = _frame(words, layout, _DETAIL_ROW_HEIGHT, columns, key, _spoken(words, scores.tolist(), phrases, number))
-    height = layout.height(_DETAIL_WORD_HEIGHT + _depth(phrases) * _DETAIL_ROW_HEIGHT)
-    return Figure(html, None, layout.width, height, _saturation(scores.tolist(), phrases, scale))
+    line_height = _DETAIL_WORD_HEIGHT + _depth(phrases) * _DETAIL_ROW_HEIGHT + 12
+    return Figure(html, None, most, math.ceil(width / most) * line_height + KEY_HEIGHT)
 
 
-def _number(value: float, decimals: int) -> str:
-    return f"{value:z.{decimals}f}".replace("-", "−")
+def shown_shades(explanation: Explanation, result: Attribution, style: Style) -> Shades:
+    """The shade of each word, and of each word's piece of each phrase."""
+    layout = _Layout.of(_joined(explanation.words or (), _gaps(explanation)))
+    phrases, scores = layout.phrase_rows(phrases_of(explanation, result))[0], unit_scores(explanation, result)[0]
+    scale = largest(scores, [phrase.score for phrase in phrases])
+    bars = {f"{p.start} to {p.stop}": np.full(p.stop - p.start, p.score / scale) for p in phrases}
+    return {"words": scores / scale} | bars
+
+
+def _gaps(explanation: Explanation) -> list[str]:
+    """What stands between each word and the next. Explanations from release 0.1.0 kept the words alone."""
+    words = explanation.words or ()
+    text, gaps, end = explanation.text or " ".join(words), [], 0
+    for word in words:
+        start = text.index(word, end)
+        gaps.append(text[end:start])
+        end = start + len(word)
+    return [*gaps[1:], ""]
+
+
+def _joined(words: Sequence[str], gaps: Sequence[str]) -> str:
+    return "".join(word + gap for word, gap in zip(words, gaps, strict=True)).rstrip()
 
 
 def _depth(phrases: list[Phrase]) -> int:
     return max((phrase.row for phrase in phrases), default=0)
 
 
-def _saturation(scores: list[float], phrases: list[Phrase], scale: float) -> float:
-    cells = scores + [phrase.score for phrase in phrases for _ in range(phrase.start, phrase.stop)]
-    return float(np.mean(np.abs(cells))) / scale
-
-
-def _paint(shade: float) -> str:
-    return f"background:{colours.css(shade)}" + ";color:#fff" * colours.needs_white_text(shade)
-
-
-def _word(word: str, shade: float, number: str = "") -> str:
-    return f'<b style="{_paint(shade)}">{escape(word)}{number and f"<small>{number}</small>"}</b>'
-
-
-def _add_bars(
-    columns: list[str], phrases: list[Phrase], scale: float, number: Callable[[float], str] | None = None
-) -> None:
-    tops = [0] * len(columns)
+def _bars(
+    count: int, phrases: list[Phrase], scale: float, number: Callable[[float], str] | None = None
+) -> list[list[tuple[str, bool]]]:
+    """For each word, from the lowest up, its pieces of bars, and whether the phrase ends with it."""
+    bars: list[list[tuple[str, bool]]] = [[] for _ in range(count)]
+    tops = [0] * count
     for phrase in phrases:  # Shorter, and so lower, phrases come first.
-        paint = _paint(phrase.score / scale) if number else f"background:{colours.css(phrase.score / scale)}"
+        paint = Key().paint(phrase.score / scale) if number else f"background:{colours.css(phrase.score / scale)}"
         ends = {phrase.start: ' class="xt-a"', phrase.stop - 1: ' class="xt-z"'}
         for i in range(phrase.start, phrase.stop):
             skip = f";--skip:{empty}" if (empty := phrase.row - tops[i] - 1) else ""
             label = number(phrase.score) if number and i == (phrase.start + phrase.stop) // 2 else ""
-            columns[i] += f'<i{ends.get(i, "")} style="{paint}{skip}">{label}</i>'
+            html = f'<i{ends.get(i, "")} style="{paint};--level:{phrase.row - 1}{skip}">{label}</i>'
+            bars[i].append((html, i == phrase.stop - 1))
             tops[i] = phrase.row
+    return bars
 
 
-def _key(explanation: Explanation) -> str:
-    names = [f"<bdi>{escape(name)}</bdi>" for name in explanation.class_names]
-    blue, red = names[:2] if explanation.contrast else (f"for {names[0]}", f"against {names[0]}")
-    return "".join(
-        f'<span><u style="background:{colours.css(shade)}"></u><span class="xt-said">{colour}: </span>{meaning}</span>'
-        for shade, colour, meaning in ((-1, "Red", red), (1, "Blue", blue))
-    )
+def _spoken(
+    words: Sequence[str], gaps: Sequence[str], scores: list[float], phrases: list[Phrase], say: Callable[[float], str]
+) -> str:
+    """For screen readers: the text, the words that have a colour, and then the phrases from short to long."""
+
+    def part(start: int, stop: int) -> str:
+        return escape(_joined(words[start:stop], gaps[start:stop]))
+
+    def quoted(start: int, stop: int, score: float) -> str:
+        shortened = part(start, stop) if stop - start <= 8 else f"{part(start, start + 3)} … {part(stop - 3, stop)}"
+        return f"“{shortened}” {say(score)}"
+
+    coloured = [quoted(place, place + 1, score) for place, score in enumerate(scores) if say(score) != "white"]
+    lists = {"Words": coloured, "Phrases": [quoted(p.start, p.stop, p.score) for p in phrases]}
+    listed = "".join(f"<p>{title}: {'; '.join(items)}.</p>" for title, items in lists.items() if items)
+    return f'<div class="xt-said"><p>{part(0, len(words))}</p>{listed}</div>'
 
 
-def _spoken(words: Sequence[str], scores: list[float], phrases: list[Phrase], say: Callable[[float], str]) -> str:
-    """For screen readers: the words that have a colour, then the phrases from short to long."""
-
-    def quoted(part: Sequence[str], score: float) -> str:
-        shortened = part if len(part) <= 8 else [*part[:3], "…", *part[-3:]]
-        return f"“{escape(' '.join(shortened))}” {say(score)}"
-
-    coloured = [quoted([word], score) for word, score in zip(words, scores, strict=True) if say(score) != "white"]
-    lists = {"Words": coloured, "Phrases": [quoted(words[p.start : p.stop], p.score) for p in phrases]}
-    return "".join(f"<p>{title}: {'; '.join(items)}.</p>" for title, items in lists.items() if items)
-
-
-def _frame(words: Sequence[str], layout: _Layout, row_height: int, columns: list[str], key: str, said: str) -> str:
+def _frame(font_size: int, row_height: int, content: str) -> str:
     gap = 2 if row_height > 8 else 1
-    return (
-        f'<div class="xt" style="font-size:{layout.font_size}px;--row:{row_height}px;--gap:{gap}px">'
-        f'<div class="xt-said"><p>{escape(" ".join(words))}</p>{said}</div>'
-        f'<div class="xt-line" aria-hidden="true" dir="auto" style="max-width:{layout.width}px">'
-        + "".join(f"<span>{column}</span>" for column in columns)
-        + "</div>"
-        + (key and f'<div class="xt-key">{key}</div>')
-        + "</div>"
-    )
+    return f'<div class="xt" style="font-size:{font_size}px;--row:{row_height}px;--gap:{gap}px">{content}</div>'

@@ -75,6 +75,7 @@ def gallery(request: HttpRequest, study: Study) -> HttpResponse:
         "pages": len(sequence_for(spec, study.items, 0)),
         "stimuli": study.stimuli.count(),
         "flagged": len(found.flags),
+        "weak_models": review.weak_models(study),
         "giveaways": [(each, gives_away(each)) for each in found.giveaways],
         "preview_link": preview_link(study),
     }

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from explain.methods import OwnMethod
@@ -19,7 +19,7 @@ from surveys.spec.sources import MethodSpec
 from surveys.trials import Item, View
 
 # Raise one when its maker gives another result for the same inputs.
-VERSIONS = {"dataset": 1, "model": 1, "figure": 1}
+VERSIONS = {"dataset": 1, "model": 1, "figure": 2}
 READER_OPTIONS = {"text", "label", "where", "pixels", "pattern", "phrases", "held_out"}
 
 
@@ -152,7 +152,14 @@ class Plan:
 
     def _figure_recipe(self, view: View) -> Recipe:
         method, explanation = self.method(view.method), self.blank_recipe(view).inputs
-        inputs: dict[str, Any] = {"explanation": explanation, "version": VERSIONS["figure"]}
+        draw = method.draw or self.spec.draw
+        inputs: dict[str, Any] = {
+            "explanation": explanation,
+            "style": asdict(draw.style),
+            "version": VERSIONS["figure"],
+        }
+        if not method.is_uploaded:
+            explanation["drawn"] = draw.needs
         if method.built_in:
             explanation |= {"method": method.built_in, "options": method.options, "version": method.declared.version}
         elif method.python:

@@ -96,7 +96,7 @@ def _publish(study: Study, plan: Plan) -> None:
             study=study,
             key=view.key,
             figure=figure,
-            picture="" if figure.summary["html"] else str(figure.file),
+            picture=str(figure.file) if figure.summary["has_png"] else "",
             **asdict(view),
             **{name: figure.summary[name] for name in ("html", "width", "height", "prediction")},
         )

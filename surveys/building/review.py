@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from math import isclose
 from statistics import fmean
 
+from explain.render.checks import FLAGS
 from surveys.building.loading import load_dataset
 from surveys.design import Cell, seeded
 from surveys.models import Study
@@ -13,8 +15,8 @@ from surveys.schema import CONTROL_METHOD
 from surveys.spec import StudySpec
 from surveys.trials import ExplanationBlock, Item, View
 
-BLANK_BELOW = 0.0005
-"""Mean colour strength. One fully coloured pixel in a digit's five maps is about half of this."""
+TIED_WITHIN = 0.02
+"""Nobody can see that one figure has more colour than another when they differ by less than this share."""
 
 
 @dataclass(frozen=True)
@@ -33,19 +35,21 @@ class Giveaway:
     method: str
     found: int
     total: int
+    """The items whose pictures differ visibly in saturation."""
+    ties: int
 
 
 def flags(study: Study) -> list[Flag]:
-    saturation, review = _saturations(study), study.artifact("review", "likeness")
+    review = study.artifact("review", "likeness")
     if not review:
         return []
     alike = {tuple(pair) for pair in review.summary["alike"]}
-    found = []
+    raised, found = dict(study.stimuli.values_list("key", "figure__summary__flags")), []
     for place, block in study.spec.explanation_blocks.items():
         for item in study.items[place]:
             for view in _views(block, item).values():
-                if view.method != CONTROL_METHOD and saturation[view.key] < BLANK_BELOW:
-                    message = f"The {view.method} picture for {view.model} is blank, or nearly."
+                for flag in raised[view.key] or ():
+                    message = f"The {view.method} picture for {view.model} {FLAGS[flag]}."
                     found.append(Flag(place, item.name, (view.key,), message))
             for one, other in _compared(block, item) if alike else ():
                 if (one.key, other.key) in alike:
@@ -59,16 +63,36 @@ def giveaways(study: Study) -> list[Giveaway]:
     saturation, found = _saturations(study), []
     for place, block in study.spec.explanation_blocks.items() if saturation else ():
         for method in (method for method in block.methods if method != CONTROL_METHOD):
-            wins = []
+            wins: list[bool | None] = []
             for item in (item for item in study.items[place] if not item.practice):
                 by_model = defaultdict(list)
                 for view in block.views(item, method):
                     by_model[view.model].append(saturation[view.key])
                 if len(by_model) == 2:
                     strong, weak = (fmean(by_model[model]) for model in block.models)
-                    wins.append(strong > weak)
+                    wins.append(None if isclose(strong, weak, rel_tol=TIED_WITHIN) else strong > weak)
             if wins:
-                found.append(Giveaway(place, method, sum(wins), len(wins)))
+                ties = wins.count(None)
+                found.append(Giveaway(place, method, wins.count(True), len(wins) - ties, ties))
+    return found
+
+
+def weak_models(study: Study) -> list[str]:
+    """A sentence for each model that does no better than always answering the commonest class."""
+    found = []
+    for name in study.spec.models:
+        predictions, dataset = (
+            study.artifact("predictions", name),
+            study.artifact("dataset", study.spec.dataset_of(name)),
+        )
+        if predictions and dataset:
+            counts = {label: count["held_out"] for label, count in dataset.summary["counts"].items()}
+            commonest, accuracy = max(counts, key=counts.__getitem__), predictions.summary["accuracy"]
+            if accuracy <= (majority := counts[commonest] / sum(counts.values())) + 1e-9:
+                found.append(
+                    f"The model {name} is right on {accuracy:.1%} of the held-out examples. Always answering "
+                    f"“{commonest}” would be right on {majority:.1%}, so there may be nothing in it to explain."
+                )
     return found
 
 

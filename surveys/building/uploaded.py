@@ -37,10 +37,10 @@ class Results:
     entries: dict[str, tuple[str, bytes]] = field(default_factory=dict)
     """A ZIP's file name and content, by figure."""
 
-    def picture(self, figure: str) -> Figure | None:
+    def picture(self, figure: str, blank: Explanation) -> Figure | None:
         name, content = self.entries.get(figure.casefold(), ("", b""))
         try:
-            return picture_figure(content) if is_image_file(name) else None
+            return picture_figure(content, blank) if is_image_file(name) else None
         except USER_ERRORS as error:
             raise StudyError(f"{name} in {self.name}: {error}") from None
 

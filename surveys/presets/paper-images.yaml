@@ -1,6 +1,7 @@
 # The human study of Singh, Murdoch and Yu (2019), section 4.3.1, for labelled images of your own.
 slug: images
 title: Judging models by their explanations
+draw: paper
 datasets:
   data: {path: images.zip}
 models:

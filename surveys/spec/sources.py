@@ -1,6 +1,6 @@
 """The parts of a study file that say where stimuli come from: datasets, models and methods."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -8,6 +8,7 @@ from explain.errors import ExplainError
 from explain.methods import METHODS, Method, OwnMethod, configured
 from explain.methods import NAMES as BUILT_IN_METHODS
 from explain.models.catalog import ARCHITECTURES
+from explain.render import Style
 from surveys.schema import DatasetName, DottedPath, FilePath, Line, ModelName, SpecModel
 
 STORED = "stored"
@@ -103,6 +104,35 @@ class ModelSpec(SpecModel):
         return self
 
 
+class DrawSpec(SpecModel):
+    """How explanations of images are drawn. `draw: paper` is short for `draw: {layout: paper}`."""
+
+    layout: Literal["overlay", "paper"] = "overlay"
+    """One map laid over the image, or the ACD paper's small maps for five classes with a row of groups."""
+    resolution: Literal["own", "blocks"] | None = None
+    """Whether each method keeps its own resolution or all are summed over blocks. Blocks for the paper's layout."""
+    percentile: float | None = Field(None, ge=50, le=100)
+    """The percentile of a map's scores that gets the full colour: 98 for an overlay, and 100 for the paper's layout."""
+    opacity: float = Field(Style.opacity, ge=0.1, le=1)
+    """How much an overlay's full colour hides of the image."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_a_layout(cls, data: Any) -> Any:
+        return {"layout": str(data)} if isinstance(data, str) else data
+
+    @property
+    def style(self) -> Style:
+        return Style(self.layout, self.percentile, self.opacity)
+
+    @property
+    def needs(self) -> dict[str, Any]:
+        """The arguments of `explain_example` that give what is drawn."""
+        paper = self.layout == "paper"
+        in_blocks = self.resolution == "blocks" if self.resolution else paper
+        return {"most_classes": None if paper else 1, "in_blocks": in_blocks}
+
+
 class MethodSpec(SpecModel):
     """A method under a name of the study's own. With neither `built_in` nor `python`, its results are uploaded."""
 
@@ -114,6 +144,8 @@ class MethodSpec(SpecModel):
     """Scores or finished pictures that you computed for the study's examples."""
     options: dict[str, bool | int | float | str | list[float]] = {}
     """Options of the method, such as steps, reference or unit."""
+    draw: DrawSpec | None = None
+    """How this method's maps are drawn, in place of the study's setting."""
 
     @field_validator("options")
     @classmethod
@@ -137,7 +169,18 @@ class MethodSpec(SpecModel):
             raise ValueError(f"there is no method '{self.built_in}'; choose from {', '.join(BUILT_IN_METHODS)}")
         if self.options and self.is_uploaded:
             raise ValueError("options go with built_in or python")
-        if taken := self.options.keys() & {"model", "x", "method", "target", "targets", "words", "raw", "classifier"}:
+        if taken := self.options.keys() & {
+            "model",
+            "x",
+            "method",
+            "target",
+            "targets",
+            "words",
+            "raw",
+            "classifier",
+            "most_classes",
+            "in_blocks",
+        }:
             raise ValueError(f"'{taken.pop()}' cannot be an option, since the study sets it")
         return self
 

@@ -11,7 +11,7 @@ from surveys.errors import StudyError
 from surveys.schema import CONTROL_METHOD, PATTERN_HINTS, Holds, Line, Markdown, Name, SpecModel, repeated
 from surveys.spec.analysis import AnalysisSpec
 from surveys.spec.recruitment import Exclusions, Recruitment
-from surveys.spec.sources import BUILT_IN_METHODS, STORED, DatasetSpec, MethodSpec, ModelSpec
+from surveys.spec.sources import BUILT_IN_METHODS, STORED, DatasetSpec, DrawSpec, MethodSpec, ModelSpec
 from surveys.trials import Block, ExplanationBlock, parse_block
 from surveys.trials.checks import ComprehensionCheck
 from surveys.trials.protocols.explained import CONTROLS, NO_MODEL
@@ -45,6 +45,8 @@ class StudySpec(SpecModel):
     datasets: dict[Name, DatasetSpec] = Field({}, max_length=50)
     models: dict[Name, ModelSpec] = Field({}, max_length=100)
     methods: dict[Name, MethodSpec] = Field({}, max_length=100)
+    draw: DrawSpec = DrawSpec()
+    """How explanations of images are drawn."""
     blocks: tuple[SerializeAsAny[Annotated[Block, BeforeValidator(parse_block)]], ...] = Field((), max_length=100)
     recruitment: Recruitment = Recruitment()
     exclusions: Exclusions = Exclusions()

@@ -11,9 +11,9 @@ from surveys.jobs.recipes import Progress
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:
     example = load_dataset(inputs["dataset"]).held_out.inputs[inputs["example"]]
     method = code.load(inputs["python"], inputs["code"]) if "python" in inputs else inputs.get("method", blank)
-    explanation = explain_example(
-        load_classifier(inputs["model"]), example, method, target=inputs["target"], **inputs.get("options", {})
-    )
+    # Uploaded results are asked for in blocks, which is what the blank explanation describes.
+    options = inputs.get("options", {}) | inputs.get("drawn", {"in_blocks": True})
+    explanation = explain_example(load_classifier(inputs["model"]), example, method, target=inputs["target"], **options)
     out.write(explanation.to_bytes())
     variant = explanation.attribution.variant if explanation.attribution else ""
     return {"prediction": explanation.prediction, "variant": variant}

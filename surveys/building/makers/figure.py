@@ -1,6 +1,6 @@
 from typing import Any, BinaryIO
 
-from explain.render import draw
+from explain.render import Style, draw
 from surveys.building.loading import load_explanation
 from surveys.building.uploaded import read_results
 from surveys.jobs.recipes import Progress, Recipe, obtain
@@ -10,10 +10,10 @@ def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str,
     """The summary names the explanation that was drawn, which a finished picture does not have."""
     numbers, finished = obtain(Recipe("explanation", inputs["explanation"]), progress), None
     if upload := inputs.get("upload"):
-        finished = read_results(upload["file"], upload["name"]).picture(upload["figure"])
+        finished = read_results(upload["file"], upload["name"]).picture(upload["figure"], load_explanation(numbers.key))
         if not finished:
             numbers = obtain(Recipe("uploaded_scores", upload | {"blank": numbers.key}), progress)
-    figure = finished or draw(load_explanation(numbers.key))
+    figure = finished or draw(load_explanation(numbers.key), Style(**inputs.get("style", {})))
     out.write(figure.png or (figure.html or "").encode())
     return {
         "explanation": None if finished else numbers.key,
@@ -22,4 +22,8 @@ def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str,
         "width": figure.width,
         "height": figure.height,
         "saturation": figure.saturation,
+        "reading": figure.reading,
+        "flags": figure.flags,
+        "alt": figure.alt,
+        "has_png": figure.png is not None,
     }

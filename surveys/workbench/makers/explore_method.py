@@ -2,9 +2,8 @@ from typing import Any, BinaryIO
 
 from explain import render
 from explain.examples import attribute_prepared
-from explain.explanation import Explanation
 from explain.methods import configured
-from explain.render.heat_map import heat_map
+from explain.render.image import small_map
 from surveys.building import code
 from surveys.jobs.recipes import Progress
 from surveys.workbench.explored import Explored, as_json
@@ -19,10 +18,10 @@ def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str,
     targets = explored.shown_classes if widened else explored.targets
     result = attribute_prepared(explored.classifier, prepared, method, targets)
     (prediction,) = explored.names(explored.ranked[:1])
-    explanation = Explanation(prepared.words, prepared.image, explored.names(targets), prediction, result, contrast)
+    explanation = prepared.explanation(explored.names(targets), prediction, result, contrast)
     if prepared.image is None:
         return {"figure": as_json(render.detail(explanation))}
-    figure, scale = heat_map(explanation)
+    figure, scale = small_map(explanation)
     return {
         "figure": as_json(figure),
         "scale": scale,

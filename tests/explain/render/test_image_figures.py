@@ -1,4 +1,6 @@
+import base64
 import io
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,9 +10,10 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from explain import render
+from explain.render import Style
 from explain.render.shades import chosen_levels
 from tests.explain.data.helpers import encoded
-from tests.explain.render.samples import box, growing_levels, image
+from tests.explain.render.samples import box, growing_levels, image, text
 
 BLUE, RED = (33, 102, 186), (194, 42, 48)
 PHOTO = np.asarray(Image.fromarray(np.random.default_rng(0).integers(0, 256, (8, 8, 3), np.uint8)).resize((224, 224)))
@@ -20,8 +23,15 @@ def pixels(figure):
     return np.asarray(Image.open(io.BytesIO(figure.png)).convert("RGB"))
 
 
-def centre_of(figure, colour):
-    return np.argwhere((pixels(figure) == colour).all(axis=2)).mean(axis=0)
+def overlay(explanation, **style):
+    """One value for each pixel of a square picture's map."""
+    step = 448 // len(explanation.image)
+    return pixels(render.draw(explanation, Style(**style)))[step // 2 : 448 : step, 464 + step // 2 :: step].astype(int)
+
+
+def paper_panels(explanation):
+    files = re.findall(r"base64,([^)]*)", render.draw(explanation, Style("paper")).html)
+    return [np.asarray(Image.open(io.BytesIO(base64.b64decode(file))).convert("RGB")) for file in files]
 
 
 def chunks(png):
@@ -32,59 +42,80 @@ def chunks(png):
     return kinds
 
 
-@pytest.mark.parametrize("targets", [1, 2, 5, 7])
-def test_all_methods_share_a_canvas_that_fits_the_box(targets):
-    scores = np.ones((targets, 28, 28))
-    flat, deep = (render.draw(image(scores=scores, levels=levels)) for levels in ((), growing_levels(8)))
-    assert (flat.width, flat.height) == (deep.width, deep.height)
-    assert flat.width <= 640
-    assert flat.height <= 235
-    assert pixels(flat).shape == pixels(deep).shape == (2 * flat.height, 2 * flat.width, 3)
+def test_all_methods_share_a_canvas_that_fits_the_box():
+    flat, deep, coarse = (render.draw(each) for each in (image(), image(levels=growing_levels(8)), image(unit=7)))
+    assert {(figure.width, figure.height) for figure in (flat, deep, coarse)} == {(432, 235)}
+    assert flat.reading == ("overlay", "for_against")
+    assert deep.reading == ("overlay", "group_outlines", "for_against")
+    assert "Blue: for 0" in flat.alt
 
 
-def test_scores_are_drawn_where_they_belong_on_one_scale():
-    scores = np.zeros((5, 28, 28))
-    scores[0, 3, 4], scores[0, 13, 24], scores[1, 5, 5] = 2, -2, 1
-    figure = render.draw(image(scores=scores))
-    assert (centre_of(figure, RED) - centre_of(figure, BLUE)).tolist() == [10 * 7, 20 * 7]
-    assert (pixels(figure) == BLUE).all(axis=2).sum() == 7 * 7
-
-
-def test_a_last_smaller_block_is_drawn_smaller():
+def test_the_first_class_s_scores_are_drawn_where_they_belong():
     scores = np.zeros((5, 3, 3))
-    scores[0, 1, 1], scores[1, 2, 1] = 1, -1
-    drawn = pixels(render.draw(image(scores=scores, unit=12)))
-    blue, red = ((drawn == colour).all(axis=2).sum() for colour in (BLUE, RED))
-    assert (blue, red) == (84 * 84, (28 - 1) * 84)  # Less the frame.
+    scores[0, 0, 1], scores[0, 2, 2], scores[1, 1, 1] = 1, -1, 9
+    red, _, blue = np.moveaxis(overlay(image(scores=scores, unit=12)), 2, 0)
+    assert (np.sign(blue - red) == np.kron(scores[0], np.ones((12, 12)))[:28, :28]).all()
 
 
-def test_large_group_scores_do_not_bleach_the_heat_maps():
-    scores = np.zeros((5, 28, 28))
-    scores[0, 3, 4] = -0.001
-    drawn = pixels(render.draw(image(scores=scores, levels=[[(box(5, 5, 4), 1000.0)]])))
-    assert (drawn == RED).all(axis=2).any()
-    assert (drawn == BLUE).all(axis=2).any()
+def test_the_photograph_keeps_every_colour_and_shows_through_the_strongest_score():
+    solid = image(PHOTO, np.ones((1, 16, 16)), unit=14)
+    for explanation in solid, replace(solid, attribution=None):
+        np.testing.assert_array_equal(pixels(render.draw(explanation))[:448:2, :448:2], PHOTO)
+    green, grey = overlay(solid)[:-1, :-1, 1], np.asarray(Image.fromarray(PHOTO).convert("L"))[:-1, :-1]
+    assert np.corrcoef(green.ravel(), grey.ravel())[0, 1] > 0.99
+    assert np.ptp(green) > 50
+    assert (overlay(solid, opacity=1)[:-1, :-1] == BLUE).all()
+    assert render.draw(solid).flags == ("solid",)
+
+
+def test_one_extreme_pixel_does_not_leave_a_map_blank():
+    scores = np.random.default_rng(0).normal(size=(1, 224, 224))
+    scores[0, 5, 5] = 1000
+    by_percentile, by_largest = (render.draw(image(PHOTO, scores), Style(percentile=p)) for p in (None, 100))
+    assert by_percentile.saturation == pytest.approx(0.34, abs=0.01)  # The mean of |z| over its 98th percentile.
+    assert (by_percentile.flags, by_largest.flags) == ((), ("blank",))
+
+
+def test_unsigned_scores_are_yellow():
+    explanation = image(scores=np.ones((1, 28, 28)))
+    explanation = replace(explanation, attribution=replace(explanation.attribution, signed=False))
+    assert (overlay(explanation, opacity=1) == (250, 186, 0)).all()
+    assert render.draw(explanation).reading == ("overlay", "strength")
+
+
+def test_an_overlay_colours_the_grown_groups_of_a_hierarchy():
+    red, _, blue = np.moveaxis(overlay(image(levels=growing_levels(5))), 2, 0)
+    assert (np.sign(blue - red) == 1 * box(1, 1, 5) - box(9, 9, 5)).all()
 
 
 def test_the_file_reveals_neither_method_nor_magnitudes():
     scores = np.random.default_rng(1).normal(size=(5, 16, 16))
-    figure = render.draw(image(PHOTO, scores, unit=14))
-    assert figure == render.draw(image(PHOTO, 4 * scores, unit=14, method="mine"))
-    assert chunks(figure.png) == {"IHDR", "PLTE", "IDAT", "IEND"}
-    assert len(figure.png) < 60_000
+    for style in Style("paper"), Style():
+        figure = render.draw(image(PHOTO, scores, unit=14), style)
+        assert figure == render.draw(image(PHOTO, 4 * scores, unit=14, method="mine"), style)
+    assert chunks(figure.png) == {"IHDR", "IDAT", "IEND"}
 
 
-def test_the_input_keeps_its_colours():
-    figure = render.draw(replace(image(PHOTO), attribution=None))
-    expected = np.asarray(Image.fromarray(PHOTO).resize((364, 364)), int)
-    assert np.abs(pixels(figure)[-364:] - expected).mean() < 10
-    assert (figure.width, figure.saturation) == (182, 0)
+def test_the_paper_s_five_maps_share_a_scale_that_its_groups_do_not_bleach():
+    scores = np.zeros((5, 28, 28))
+    scores[0, 3, 4], scores[0, 13, 24], scores[1, 5, 5] = 0.002, -0.002, 0.001
+    _, *maps, groups = paper_panels(image(scores=scores, levels=[[(box(5, 5, 4), 1000.0)]]))
+    assert [(panel == BLUE).all(axis=2).sum() for panel in maps] == [7 * 7, 0, 0, 0, 0]
+    assert np.argwhere((maps[0] == RED).all(axis=2)).min(axis=0).tolist() == [13 * 7, 24 * 7]
+    assert (groups == BLUE).all(axis=2).any()
 
 
-def test_a_long_name_stays_above_its_own_heat_map():
-    short, long = (pixels(render.draw(image(names=("a", name, "c", "d", "e")))) for name in ("b", "Жёлтый\nW" * 90))
-    changed = np.argwhere((short != long).any(axis=2))
-    assert 150 < np.ptp(changed[:, 1]) <= 2 * 102
+@pytest.mark.parametrize(("width", "rows"), [(640, 2), (320, 4)])
+def test_the_paper_s_panels_wrap_on_a_phone_and_keep_their_size(show, width, rows):
+    names = ("<img src=x>", "Жёлтый\nW" * 90, "c", "d", "e")
+    figure = render.draw(image(levels=growing_levels(8), names=names), Style("paper"))
+    page = show(figure, width)
+    boxes = [panel.bounding_box() for panel in page.get_by_role("img").all()]
+    assert [(each["width"], each["height"]) for each in boxes] == [(98, 98)] * 12
+    assert len({each["y"] for each in boxes}) == rows
+    assert page.locator(".xt").bounding_box()["height"] <= 240 * rows / 2 + 10 * (rows > 2)
+    assert page.locator(".xt-panels p").first.evaluate("p => getComputedStyle(p).fontSize") == "12px"
+    assert figure.reading == ("class_grid", "group_row", "for_against")
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 900), (300, 120, 3)])
@@ -107,15 +138,23 @@ def test_difference_compares_what_is_seen_whatever_the_unit():
     fine = np.kron(coarse, np.ones((2, 2)))
     assert render.difference(image(scores=coarse, unit=2), image(scores=fine)) == 0
     assert render.difference(image(scores=fine), image(scores=-fine)) == 1
-    assert 0 < render.difference(image(scores=fine), image(scores=fine, levels=growing_levels())) < 1
+    assert (
+        0
+        < render.difference(image(scores=fine), image(scores=fine, levels=growing_levels()), (Style("paper"),) * 2)
+        < 1
+    )
 
 
-def test_a_finished_picture_is_fitted_to_the_canvas_without_its_metadata():
+def test_a_finished_picture_stands_beside_the_input_without_its_metadata():
     notes = PngImagePlugin.PngInfo()
     notes.add_text("Title", "my method")
-    figure = render.picture_figure(encoded(Image.new("RGB", (50, 50), RED), pnginfo=notes))
-    assert chunks(figure.png) == {"IHDR", "PLTE", "IDAT", "IEND"}
-    assert (figure.width, figure.height, (pixels(figure) == RED).all(axis=2).sum()) == (640, 235, 470 * 470)
+    upload = encoded(Image.new("RGB", (50, 50), RED), pnginfo=notes)
+    figure = render.picture_figure(upload, image(PHOTO))
+    assert chunks(figure.png) == {"IHDR", "IDAT", "IEND"}
+    assert (figure.width, figure.height, figure.html, figure.flags) == (432, 235, None, ("blank",))
+    np.testing.assert_array_equal(pixels(figure)[:448:2, :448:2], PHOTO)
+    assert (pixels(figure)[:448, 464:] == RED).all()
+    assert ">a fine film<" in render.picture_figure(upload, text("a fine film")).html
 
 
 def test_the_researcher_sees_magnitudes_and_extra_rows_for_groups():
@@ -128,5 +167,5 @@ def test_the_researcher_sees_magnitudes_and_extra_rows_for_groups():
 
 
 def test_reading_and_drawing_need_neither_torch_nor_matplotlib():
-    code = "import sys, explain.data, explain.render; print({'torch', 'matplotlib'} & set(sys.modules))"
+    code = "import sys, explain.modalities, explain.render; print({'torch', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

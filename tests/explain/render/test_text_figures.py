@@ -1,12 +1,11 @@
 import re
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from explain import render
+from explain.data.words import split_words
 from explain.errors import ExplainError
 from tests.explain.render.samples import TWENTY_WORDS, chain, text
 
@@ -18,21 +17,6 @@ def painted(figure):
     return re.findall(r'<b style="background:(#\w+)(?:;color:(#\w+))?', figure.html)
 
 
-@pytest.fixture(scope="module")
-def show():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page()
-
-        def show_at(figure, width=640):
-            page.set_viewport_size({"width": width, "height": 768})
-            page.set_content(f'<!doctype html><style>{render.STYLESHEET}</style><body style="margin:0">{figure.html}')
-            return page
-
-        yield show_at
-        browser.close()
-
-
 def test_the_largest_score_of_either_sign_gets_the_full_colour():
     assert [colour for colour, _ in painted(render.draw(text("a b c", [3, 0, -3])))] == [BLUE, WHITE, RED]
     assert all(colour in render.legend_gradient() for colour in (RED, WHITE, BLUE))
@@ -41,7 +25,7 @@ def test_the_largest_score_of_either_sign_gets_the_full_colour():
 def test_neither_the_method_nor_the_magnitudes_nor_the_prediction_change_the_figure():
     small = text("a b c", [1, -2, 0], [(0, 2, 4)], method="acd")
     large = replace(text("a b c", [8, -16, 0], [(0, 2, 32)], method="mine"), prediction="negative")
-    assert render.draw(small) == render.draw(large)
+    assert render.draw(small).html == render.draw(large).html
     assert render.difference(small, large) == 0
 
 
@@ -61,10 +45,10 @@ def test_text_has_enough_contrast_on_every_colour():
 def test_each_phrase_is_one_row_above_its_highest_part(show):
     page = show(render.draw(text("a b c d e f", phrases=[(0, 2, 1), (0, 3, 1), (4, 6, 1), (0, 2, 1), (0, 6, 1)])))
     tops = page.eval_on_selector_all(
-        ".xt-line > span", "all => all.map(s => [...s.querySelectorAll('i')].map(i => i.getBoundingClientRect().top))"
+        ".xt-flow > *", "all => all.map(s => [...s.querySelectorAll('i')].map(i => i.getBoundingClientRect().top))"
     )
     heights = sorted({top for column in tops for top in column}, reverse=True)
-    rows = [[heights.index(top) + 1 for top in column] for column in tops]
+    rows = [[heights.index(top) + 1 for top in sorted(column, reverse=True)] for column in tops]
     assert rows == [[1, 2, 3], [1, 2, 3], [2, 3], [3], [1, 3], [1, 3]]
 
 
@@ -74,14 +58,14 @@ def test_twenty_words_with_the_deepest_hierarchy_fit_the_box(show, words, width)
     figure = render.draw(text(words, phrases=chain(20)))
     page = show(figure, width)
     assert page.locator(".xt").bounding_box()["height"] == figure.height <= 235
-    assert page.locator(".xt-line > span").first.locator("i").count() == 19
+    assert page.locator(".xt-flow > *").first.locator("i").count() == 19
     assert page.locator("b").first.evaluate("b => parseFloat(getComputedStyle(b).fontSize)") >= 13
 
 
 def test_a_long_text_wraps_on_a_phone_and_keeps_a_few_rows(show):
     page = show(render.draw(text([*TWENTY_WORDS.split() * 10, "w" * 200], phrases=chain(201))), 320)
     assert page.evaluate("document.documentElement.scrollWidth") == 320
-    assert page.locator(".xt-line > span").first.locator("i").count() == 6
+    assert page.locator(".xt-flow > *").first.locator("i").count() == 6
 
 
 @pytest.mark.parametrize("view", [render.draw, render.detail])
@@ -103,8 +87,58 @@ def test_a_screen_reader_hears_the_sentence_and_then_its_colours(show):
 
 def test_the_control_shows_plain_words_and_no_class():
     figure = render.draw(replace(text("a b"), attribution=None))
-    assert (painted(figure), figure.saturation) == ([(WHITE, "")] * 2, 0)
+    assert (painted(figure), figure.saturation, figure.reading) == ([], 0, ())
     assert "positive" not in figure.html
+
+
+@pytest.mark.parametrize(
+    "written", ['a "beer" (or two), isn\'t it?!', "one  two\n\nthree\tfour", "好电影。", "say שלום עולם now"]
+)
+def test_every_letter_stands_where_it_does_in_the_plain_text(show, written):
+    words = split_words(written)
+    explained = replace(text(words, phrases=chain(len(words))), text=written)
+    lefts = """p => {
+        const nodes = document.createTreeWalker(p, NodeFilter.SHOW_TEXT), range = new Range(), found = [];
+        while (nodes.nextNode()) [...nodes.currentNode.data].forEach((letter, i) => {
+            range.setStart(nodes.currentNode, i), range.setEnd(nodes.currentNode, i + 1);
+            if (letter.trim()) found.push(range.getBoundingClientRect().left);
+        });
+        return found;
+    }"""
+    places = []
+    for figure in (
+        render.marked_text(written),
+        render.draw(replace(explained, attribution=None)),
+        render.draw(explained),
+    ):
+        flow = show(figure).locator(".xt-flow")
+        flow.evaluate("p => p.classList.remove('xt-even') || (p.style.fontSize = '16px')")
+        assert flow.text_content() == written
+        places.append(flow.evaluate(lefts))
+    np.testing.assert_allclose(places[1:], [places[0]] * 2, atol=1.5)
+
+
+def test_a_figure_lists_only_what_it_shows():
+    assert render.draw(text("a b")).reading == ("word_colours", "two_classes")
+    deep = render.draw(text("a b", phrases=chain(2), contrast=False))
+    assert deep.reading == ("word_colours", "phrase_rows", "for_against")
+
+
+def test_unsigned_scores_take_no_class_s_colour_and_are_not_subtracted():
+    explanation = text("a b", [0, -5])  # With their shift, the two rows are [5, 0] and [5, 5].
+    figure = render.draw(replace(explanation, attribution=replace(explanation.attribution, signed=False)))
+    assert [colour for colour, _ in painted(figure)] == ["#faba00", WHITE]
+    assert figure.reading == ("word_colours", "strength")
+    assert not re.search(f"positive|negative|{BLUE}|{RED}", figure.html)
+
+
+def test_blank_solid_and_contradicting_figures_are_flagged():
+    against = text("a b c", [1, 2, -1], [(0, 2, 3), (0, 3, -1)])
+    assert render.draw(against).flags == ("contradiction",)
+    assert render.draw(replace(against, prediction="negative")).flags == ()
+    assert render.draw(text("a b", [0, 0])).flags == ("blank",)
+    assert render.draw(text(["w"] * 200, np.eye(200)[0])).flags == ()
+    assert render.draw(text("a b c d e", [1, 0.9, 1, 1, 0.95])).flags == ("solid",)
 
 
 def test_the_researcher_sees_scores_and_logits():

@@ -89,7 +89,7 @@ def test_a_built_in_method_takes_options_under_another_name(make_study):
         s.method: load_explanation(s.figure.summary["explanation"]).attribution.scores.shape
         for s in study.stimuli.all()
     }
-    assert shapes == {"occlusion": (5, 28, 28), "coarse": (5, 4, 4)}
+    assert shapes == {"occlusion": (1, 28, 28), "coarse": (1, 4, 4)}
 
 
 def test_methods_that_draw_the_same_are_flagged(make_study):

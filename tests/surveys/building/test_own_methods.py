@@ -151,7 +151,7 @@ def test_scores_computed_from_the_download_as_documented_match_the_built_in_meth
     exec(documented("Classifier.load"), {"my_method": my_method})
     study = researcher.load(IMAGE_MODELS, {"file": "scores.npz"})
 
-    np.testing.assert_allclose(scores_of(study), scores_of(study, "cd"), atol=1e-5)
+    np.testing.assert_allclose(np.array(scores_of(study))[:, :1], scores_of(study, "cd"), atol=1e-5)
 
 
 def test_block_scores_get_their_block_size_and_pickles_are_refused(researcher):
