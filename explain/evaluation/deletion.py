@@ -9,10 +9,10 @@ from scipy.special import softmax
 
 import explain
 from explain.errors import ExplainError
-from explain.evaluation import plots
-from explain.evaluation.results import Findings, Table
+from explain.evaluation.results import CHANCE, Findings, Plot, Rows
 from explain.evaluation.robustness import joining_order
-from explain.evaluation.sample import Sample, mean_and_error
+from explain.evaluation.sample import HeldOutSample, mean_and_error
+from explain.examples import attribute_prepared
 from explain.explanation import Explanation
 from explain.modalities import MODALITIES, Prepared
 from explain.models.classifier import Classifier
@@ -35,7 +35,7 @@ def deletion_score(classifier: Classifier, raw: Any, explanation: Explanation) -
     return _score(_curve(classifier, prepared, logits, target, order, attribution.unit))
 
 
-def evaluate(sample: Sample, *, methods: list[str]) -> Findings:
+def evaluate(sample: HeldOutSample, *, methods: list[str]) -> Findings:
     classifier, random = sample.classifier, np.random.default_rng(sample.seed)
     modality = MODALITIES[classifier.modality]
     contrast = modality.is_contrast(len(classifier.classes))
@@ -45,25 +45,24 @@ def evaluate(sample: Sample, *, methods: list[str]) -> Findings:
         prepared = classifier.prepare(raw)
         logits = classifier.logits(prepared.x[None])[0].numpy()
         target = int(logits.argmax())
-        settings: dict[str, Any] = {"unit": prepared.unit, "words": prepared.word_ids}
         targets = [target, 1 - target] if contrast else [target]
         for method in [method for method in methods if method not in refusals]:
             try:
-                attribution = explain.attribute(classifier.module, prepared.x, method, targets=targets, **settings)
+                attribution = attribute_prepared(classifier, prepared, sample.methods[method], targets)
             except ExplainError as error:
                 # Most often a method with no rule for this model, which should not cost the others their result.
                 refusals[method] = str(error)
                 curves.pop(method, None)
                 continue
             order = _order(attribution, target, contrast)
-            curves[method].append(_curve(classifier, prepared, logits, target, order, prepared.unit))
+            curves[method].append(_curve(classifier, prepared, logits, target, order, attribution.unit))
         if len(refusals) == len(methods):
             raise ExplainError(" ".join(dict.fromkeys(refusals.values())))
         order = random.permutation(order.size).reshape(order.shape)
-        curves[plots.CHANCE].append(_curve(classifier, prepared, logits, target, order, prepared.unit))
+        curves[CHANCE].append(_curve(classifier, prepared, logits, target, order, prepared.unit))
 
     units = modality.units
-    table = Table(
+    table = Rows(
         f"Fall in the predicted class's probability as {units} are removed",
         ["Method", "Deletion score", "Standard error"],
         [[method, *mean_and_error([_score(curve) for curve in found])] for method, found in curves.items()],
@@ -75,9 +74,9 @@ def evaluate(sample: Sample, *, methods: list[str]) -> Findings:
         ),
         decimals=3,
     )
-    means = {method: np.mean(found, axis=0) for method, found in curves.items()}
+    means = {method: np.mean(found, axis=0).tolist() for method, found in curves.items()}
     x_label = f"{units.capitalize()} removed (%)"
-    return [table], [plots.lines(table.title, x_label, "Probability", [0, *PERCENTAGES], means)]
+    return [table], [Plot("lines", table.title, "Probability", [0, *PERCENTAGES.tolist()], means, x_label)]
 
 
 def _order(attribution: Attribution, target: int, contrast: bool) -> NDArray[np.intp]:
@@ -85,7 +84,8 @@ def _order(attribution: Attribution, target: int, contrast: bool) -> NDArray[np.
     row = attribution.targets.index(target)
     scores = attribution.scores[row] - (attribution.scores[1 - row] if contrast else 0)
     keys = [-scores.ravel()]
-    # A picture's hierarchy grows from the evidence for its first target. A text's takes both signs, so ranks nothing.
+    # A picture's hierarchy grows from the evidence for its first target, so the order of joining ranks the units.
+    # A text's takes strong evidence of either sign first, so there only the units' own scores rank them.
     if attribution.levels and scores.ndim == 2 and row == 0:
         keys.append(joining_order(attribution).ravel())
     return np.lexsort(keys).argsort().reshape(scores.shape)

@@ -9,16 +9,15 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from explain.errors import ExplainError
-from explain.evaluation import plots
 from explain.evaluation.documents import METHODS, Documents
-from explain.evaluation.results import Findings, Table
-from explain.evaluation.sample import Sample
+from explain.evaluation.results import Findings, Plot, Rows
+from explain.evaluation.sample import HeldOutSample
 
 FOLDS = 5
 FEWEST_DOCUMENTS = 20
 
 
-def evaluate(sample: Sample, *, weight_by: str) -> Findings:
+def evaluate(sample: HeldOutSample, *, weight_by: str) -> Findings:
     truth = sample.truth
     folds = list(KFold(FOLDS).split(truth)) if len(truth) >= FEWEST_DOCUMENTS else []  # The sample is shuffled.
     if not folds or any(np.ptp(truth[training]) == 0 for training, _ in folds):
@@ -45,7 +44,7 @@ def evaluate(sample: Sample, *, weight_by: str) -> Findings:
                 100 * float(np.mean(cross_val_predict(learner, scaled, truth, cv=folds) == truth))
             )
 
-    table = Table(
+    table = Rows(
         f"Accuracy (%) on document embeddings, weighted by relevance for the {weight_by} class",
         ["Classifier", *accuracies],
         list(zip(learners, *accuracies.values(), strict=True)),
@@ -55,4 +54,4 @@ def evaluate(sample: Sample, *, weight_by: str) -> Findings:
         + " The true class's relevance leaks the label into the embedding."
         * (weight_by == "true"),
     )
-    return [table], [plots.bars(table.title, "Accuracy (%)", list(learners), accuracies)]
+    return [table], [Plot("bars", table.title, "Accuracy (%)", list(learners), accuracies)]

@@ -1,11 +1,12 @@
 """A TextCNN's documents in batches, with relevance summed in the three ways that the TextCNN paper uses."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from explain.engine.device import full_precision
 from explain.engine.layers import document_scores
@@ -73,6 +74,28 @@ class Documents:
 
     def _joined(self, parts: list[Tensor]) -> Tensor:
         return torch.cat(parts).detach().cpu()[self._restore]
+
+
+def ngram_relevance(model: nn.Module, ids: Tensor, targets: Sequence[int]) -> dict[tuple[int, int], float]:
+    """Each filter's LRP relevance goes to the span of words that won its max pooling.
+
+    With two targets it is the first one's relevance less the second one's.
+    """
+    assert isinstance(model, TextCNN)
+    first, *other = (document_scores(model, ids[None], "lrp", target) for target in targets)
+    relevances = first.filter_scores[0] - sum(each.filter_scores[0] for each in other)
+    with torch.no_grad():
+        columns = first.embedded.transpose(1, 2)
+        spans = [
+            (max(0, last + 1 - n), min(len(ids), last + 1))
+            for n, convolution in zip(model.NGRAMS, model.convolutions, strict=True)
+            for last in convolution(columns)[0].argmax(1).tolist()
+        ]
+    scores: dict[tuple[int, int], float] = defaultdict(float)
+    for span, relevance in zip(spans, relevances.tolist(), strict=True):
+        if relevance:
+            scores[span] += relevance
+    return scores
 
 
 def _mean(vectors: Tensor, ids: Tensor) -> Tensor:

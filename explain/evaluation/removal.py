@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 
 from explain.errors import ExplainError
-from explain.evaluation import plots
 from explain.evaluation.documents import METHODS, Documents, Relevance
-from explain.evaluation.results import Cell, Findings, Plot, Table
-from explain.evaluation.sample import Sample
+from explain.evaluation.results import CHANCE, Cell, Findings, Plot, Rows
+from explain.evaluation.sample import HeldOutSample
 
 Outcomes = Mapping[str, Tensor]
 """For each way to rank the features, the predictions (counts, documents) after that many are removed."""
@@ -25,7 +24,7 @@ class Features:
     """Gives a function from each document's kept features to its filters' responses."""
 
 
-def remove(features: Features, sample: Sample, counts: list[int], source: str) -> Findings:
+def remove(features: Features, sample: HeldOutSample, counts: list[int], source: str) -> Findings:
     """As in the paper, only correctly classified documents take part, so every accuracy starts from 100%."""
     classifier, counts = sample.classifier, sorted(counts)
     correct = np.flatnonzero(classifier.probabilities(sample.inputs).argmax(1) == sample.truth)
@@ -33,7 +32,7 @@ def remove(features: Features, sample: Sample, counts: list[int], source: str) -
         raise ExplainError("The model classifies none of these documents correctly.")
     texts, truth = [sample.inputs[i] for i in correct], torch.from_numpy(sample.truth[correct])
     by_size = truth.bincount(minlength=len(classifier.classes)).argsort(descending=True, stable=True).tolist()
-    followed = int(classifier.outputs_for([source])[0]) if source else by_size[0]
+    followed = classifier.classes.index(source) if source else by_size[0]
     if followed not in truth:
         raise ExplainError(f"No document of the class {source!r} is classified correctly.")
 
@@ -50,9 +49,9 @@ def remove(features: Features, sample: Sample, counts: list[int], source: str) -
             found[name] = torch.stack([documents.predict(keep(places >= count)) for count in counts])
         return found
 
-    largest = outcomes(documents, {plots.CHANCE: chance, **scores}, 0.1, 0.5)
+    largest = outcomes(documents, {CHANCE: chance, **scores}, 0.1, 0.5)
     smallest = outcomes(documents, {name: -found.abs() for name, found in scores.items()}, 0.5, 0.8)
-    smallest = {plots.CHANCE: largest[plots.CHANCE], **smallest}
+    smallest = {CHANCE: largest[CHANCE], **smallest}
     shown = [0, 1] if len(classifier.classes) == 2 else [followed]
     groups = {"All": truth >= 0} | {f"Class {classifier.classes[i]}": truth == i for i in shown if i in truth}
     findings = [
@@ -69,7 +68,7 @@ def remove(features: Features, sample: Sample, counts: list[int], source: str) -
             for letter, rival in rivals.items()
             for method, name in METHODS.items()
         }
-        alone = {name if name == plots.CHANCE else f"{name} A": found[:, chosen] for name, found in largest.items()}
+        alone = {name if name == CHANCE else f"{name} A": found[:, chosen] for name, found in largest.items()}
         moved = alone | dict(outcomes(theirs, differences, 0.8, 1))
         findings.append(_moves(features.name, counts, moved, {"A": followed, **rivals}, classifier.classes))
     return [table for table, _ in findings], [plot for _, plot in findings]
@@ -77,7 +76,7 @@ def remove(features: Features, sample: Sample, counts: list[int], source: str) -
 
 def _accuracies(
     what: str, counts: list[int], outcomes: Outcomes, truth: Tensor, groups: Mapping[str, Tensor]
-) -> tuple[Table, Plot]:
+) -> tuple[Rows, Plot]:
     percentages = {
         group: {
             name: (100 * (found == truth)[:, members].double().mean(1)).tolist() for name, found in outcomes.items()
@@ -92,26 +91,26 @@ def _accuracies(
     title = f"Accuracy (%) after removing the {what}"
     note = "Of the documents that were classified correctly. Scores are for the true class, in each document."
     curves = {name: [100, *values] for name, values in percentages["All"].items()}
-    plot = plots.lines(title, "Removed", "Accuracy (%)", [0, *counts], curves)
-    return Table(title, ["Documents", "Removed", *outcomes], rows, note), plot
+    plot = Plot("lines", title, "Accuracy (%)", [0, *counts], curves, "Removed")
+    return Rows(title, ["Documents", "Removed", *outcomes], rows, note), plot
 
 
 def _moves(
     what: str, counts: list[int], outcomes: Outcomes, letters: Mapping[str, int], classes: Sequence[str]
-) -> tuple[Table, Plot]:
+) -> tuple[Rows, Plot]:
     rows: list[Sequence[Cell]] = [
         [letter, count, *(int((found[step] == output).sum()) for found in outcomes.values())]
         for letter, output in letters.items()
         for step, count in enumerate(counts)
     ]
     note = (
-        f"Of {outcomes[plots.CHANCE].shape[1]:,} documents correctly classified as A. "
+        f"Of {outcomes[CHANCE].shape[1]:,} documents correctly classified as A. "
         + " ".join(f"{letter}: {classes[output]}." for letter, output in letters.items())
         + " A − B ranks by the score for A less the score for B."
     )
-    table = Table(f"Where predictions move as {what} are removed", ["Predicted", "Removed", *outcomes], rows, note)
+    table = Rows(f"Where predictions move as {what} are removed", ["Predicted", "Removed", *outcomes], rows, note)
     curves = {
         name: [100, *(100 * (found == letters["A"]).double().mean(1)).tolist()] for name, found in outcomes.items()
     }
     title = f"Documents still classified as A ({classes[letters['A']]}) as {what} are removed"
-    return table, plots.lines(title, "Removed", "Accuracy (%)", [0, *counts], curves)
+    return table, Plot("lines", title, "Accuracy (%)", [0, *counts], curves, "Removed")

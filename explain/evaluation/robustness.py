@@ -1,18 +1,18 @@
 """Does a hierarchy survive an adversarial change to its picture? (ACD paper, section 4.3.2)"""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import spearmanr
-from torch import Tensor
 
-import explain
-from explain.evaluation import plots
 from explain.evaluation.attacks import TITLES, adversarial_copies
-from explain.evaluation.results import Cell, Findings, Table
-from explain.evaluation.sample import Sample, mean_and_error
+from explain.evaluation.results import Cell, Findings, Plot, Rows
+from explain.evaluation.sample import HeldOutSample, mean_and_error
+from explain.examples import attribute_prepared
+from explain.modalities import Prepared
 from explain.results import Attribution
 
 
@@ -30,7 +30,7 @@ def rank_correlation(a: NDArray[np.int64], b: NDArray[np.int64]) -> float:
     return float(spearmanr(a.ravel(), b.ravel()).statistic) if np.ptp(a) and np.ptp(b) else 0.0
 
 
-def evaluate(sample: Sample, *, methods: list[str], attacks: list[str], boundary_steps: int) -> Findings:
+def evaluate(sample: HeldOutSample, *, methods: list[str], attacks: list[str], boundary_steps: int) -> Findings:
     classifier = sample.classifier
     prepared = [classifier.prepare(raw) for raw in sample.inputs]
     originals = [each.x for each in prepared]
@@ -39,21 +39,21 @@ def evaluate(sample: Sample, *, methods: list[str], attacks: list[str], boundary
         for attack in sample.tracked(attacks, 0, 0.2)
     }
 
-    def order(x: Tensor, unit: int, method: str, target: int) -> NDArray[np.int64]:
-        return joining_order(explain.attribute(classifier.module, x, method, targets=[target], unit=unit))
+    def order(picture: Prepared, method: str, target: int) -> NDArray[np.int64]:
+        return joining_order(attribute_prepared(classifier, picture, sample.methods[method], [target]))
 
     correlations: dict[tuple[str, str], list[float]] = defaultdict(list)
     distances: dict[str, list[float]] = defaultdict(list)
     for position in sample.tracked(range(len(prepared)), 0.2, 1):
-        x, unit = originals[position], prepared[position].unit
-        original_order = cache(partial(order, x, unit))
+        original_order = cache(partial(order, prepared[position]))
         for attack in attacks:
             if (copy := copies[attack][position]) is None:
                 continue
             distances[attack].append(copy.distance)
+            attacked = replace(prepared[position], x=copy.x)
             for method in methods:
                 both = [
-                    rank_correlation(original_order(method, target), order(copy.x, unit, method, target))
+                    rank_correlation(original_order(method, target), order(attacked, method, target))
                     for target in (copy.before, copy.after)
                 ]
                 correlations[attack, method].append(float(np.mean(both)))
@@ -62,7 +62,7 @@ def evaluate(sample: Sample, *, methods: list[str], attacks: list[str], boundary
     for attack in attacks:
         figures = [figure for method in methods for figure in mean_and_error(correlations[attack, method])]
         rows.append([TITLES[attack], *figures, len(distances[attack]), mean_and_error(distances[attack])[0]])
-    table = Table(
+    table = Rows(
         "Rank correlation of the order in which pixels join, between a picture and its adversarial copy",
         ["Attack", *(name for method in methods for name in (method, "Standard error")), "Fooled", "Distance"],
         rows,
@@ -71,4 +71,4 @@ def evaluate(sample: Sample, *, methods: list[str], attacks: list[str], boundary
         decimals=3,
     )
     means = {method: [mean_and_error(correlations[attack, method])[0] for attack in attacks] for method in methods}
-    return [table], [plots.bars(table.title, "Spearman's ρ", [TITLES[attack] for attack in attacks], means)]
+    return [table], [Plot("bars", table.title, "Spearman's ρ", [TITLES[attack] for attack in attacks], means)]

@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
-from explain.evaluation import plots
-from explain.evaluation.results import Cell, Findings, Table
-from explain.evaluation.sample import Sample
+from explain.evaluation.results import Cell, Findings, Plot, Rows
+from explain.evaluation.sample import HeldOutSample
 from explain.examples import explain_example
 from explain.explanation import Explanation
 
 
-def evaluate(sample: Sample, *, method: str, lengths: list[int], top: int) -> Findings:
+def evaluate(sample: HeldOutSample, *, method: str, lengths: list[int], top: int) -> Findings:
     found: dict[tuple[str, int], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for raw in sample.tracked(sample.inputs):
-        explanation = explain_example(sample.classifier, raw, method)
+        explanation = explain_example(sample.classifier, raw, sample.methods[method])
         for words, score in phrases(explanation):
             if len(words) in lengths:
                 for name, sign in zip(explanation.class_names, (1, -1), strict=False):
@@ -32,10 +31,10 @@ def evaluate(sample: Sample, *, method: str, lengths: list[int], top: int) -> Fi
         if best:
             title = f"Top phrases for the class {name}"
             rows: list[list[Cell]] = [[length, phrase, score, count] for length, score, phrase, count in best]
-            tables.append(Table(title, ["Length", "Phrase", "Score", "Occurrences"], rows, note, decimals=2))
-            charts.append(plots.bars(title, "Score", [row[2] for row in best], {name: [row[1] for row in best]}))
+            tables.append(Rows(title, ["Length", "Phrase", "Score", "Occurrences"], rows, note, decimals=2))
+            charts.append(Plot("bars", title, "Score", [row[2] for row in best], {name: [row[1] for row in best]}))
     if not tables:
-        tables.append(Table("Top phrases", ["Length", "Phrase"], [], "No hierarchy has a phrase of these lengths."))
+        tables.append(Rows("Top phrases", ["Length", "Phrase"], [], "No hierarchy has a phrase of these lengths."))
     return tables, charts
 
 

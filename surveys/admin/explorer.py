@@ -118,7 +118,7 @@ def _explore(request: HttpRequest, exploration: Exploration, anchor: str = "") -
     return redirect(study_url(exploration.study, "explore"))
 
 
-def _slots(exploration: Exploration, steps: dict[int, explorer.Step]) -> dict[str, str]:
+def _slots(exploration: Exploration, steps: dict[int, explorer.ExplorationStep]) -> dict[str, str]:
     """The HTML of each place in the page that these steps fill."""
     slots: dict[str, str] = {}
     for at, step in steps.items():
@@ -137,7 +137,7 @@ def _slots(exploration: Exploration, steps: dict[int, explorer.Step]) -> dict[st
     return slots
 
 
-def _notice(steps: Sequence[explorer.Step]) -> str:
+def _notice(steps: Sequence[explorer.ExplorationStep]) -> str:
     pending = [step for step in steps if step.pending]
     if pending and not live_workers():
         return render_to_string("admin/surveys/no_worker.html")

@@ -1,13 +1,25 @@
 """The models of a study that can be explored and evaluated."""
 
-from surveys.models import Study
+from dataclasses import dataclass
+
+from surveys.models import Artifact, Study
 
 
-def built_models(study: Study) -> list[str]:
-    return [name for name in study.spec.models if name in study.artifacts.get("predictions", {})]
-
-
-def architecture_of(study: Study, name: str) -> str:
+@dataclass(frozen=True)
+class BuiltModel:
+    dataset: str
+    modality: str
+    classes: list[str]
+    architecture: str
     """Empty for a model from the hub or a factory."""
-    model = study.spec.models[name]
-    return architecture_of(study, model.weaken) if model.weaken else model.train or model.architecture
+
+
+def built_models(study: Study) -> dict[str, BuiltModel]:
+    spec, datasets, predictions = study.spec, study.artifacts.get("dataset", {}), study.artifacts.get("predictions", {})
+    artifacts = Artifact.objects.filter(key__in=[*datasets.values(), *predictions.values()])
+    summaries, built = dict(artifacts.values_list("key", "summary")), {}
+    for name in filter(predictions.__contains__, spec.models):
+        original, dataset = spec.models[spec.models[name].weaken or name], spec.dataset_of(name)
+        modality, classes = summaries[datasets[dataset]]["modality"], summaries[predictions[name]]["classes"]
+        built[name] = BuiltModel(dataset, modality, classes, original.train or original.architecture)
+    return built

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -13,9 +12,9 @@ from explain.data.words import split_words
 from explain.errors import ExplainError
 from explain.modalities import MODALITIES
 from surveys.building.loading import load_dataset
-from surveys.models import Artifact, Exploration, Study
+from surveys.models import Exploration, Study
 from surveys.workbench.built_models import built_models
-from surveys.workbench.explorer import methods_of
+from surveys.workbench.methods import methods_of
 
 MOST_WORDS = 10_000
 MOST_CHARACTERS = 200_000
@@ -25,8 +24,8 @@ SORTED_FROM = 20
 
 def models_by_dataset(study: Study) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for name in built_models(study):
-        found.setdefault(study.spec.dataset_of(name), []).append(name)
+    for name, model in built_models(study).items():
+        found.setdefault(model.dataset, []).append(name)
     return found
 
 
@@ -52,8 +51,10 @@ class ExploreForm(forms.Form):
     def __init__(self, study: Study, dataset: str, source: Exploration | None, *data: Any) -> None:
         super().__init__(*data)
         self.study, self.dataset, self.source = study, dataset, source
-        self.models = models_by_dataset(study)[dataset]
-        self.modality = MODALITIES[self._summary("dataset", dataset)["modality"]]
+        built = {name: model for name, model in built_models(study).items() if model.dataset == dataset}
+        self.models, self.classes = list(built), {name: model.classes for name, model in built.items()}
+        self.modality = MODALITIES[built[self.models[0]].modality]
+        self.offered = methods_of(study, self.modality.name)
         self.is_text = self.modality.raw_type is str
         del self.fields["picture" if self.is_text else "text"]
         classes = list(dict.fromkeys(name for names in self.classes.values() for name in names))
@@ -63,12 +64,8 @@ class ExploreForm(forms.Form):
         self._offer("beside", self.models, "No other model")
         self._offer("target", classes, "Each model’s prediction")
         self._offer("versus", classes, "None")
-        self._offer("methods", list(methods_of(study)))
+        self._offer("methods", list(self.offered))
         self.initial = source.settings | {"text": source.content} if source else self._defaults()
-
-    @cached_property
-    def classes(self) -> dict[str, list[str]]:
-        return {model: self._summary("predictions", model)["classes"] for model in self.models}
 
     def clean_text(self) -> str:
         text: str = self.cleaned_data["text"].replace("\r\n", "\n")
@@ -86,7 +83,7 @@ class ExploreForm(forms.Form):
         self.settings = {key: data[key] for key in ("model", "beside", "target", "versus", "methods")}
         self.settings["targets"] = {model: self._targets(model) for model in models}
         self.settings["models"] = models
-        hierarchical = [name for name, method in methods_of(self.study).items() if method.declared.hierarchical]
+        hierarchical = [name for name, method in self.offered.items() if method.declared.hierarchical]
         self.settings["hierarchies"] = [] if self.is_text else hierarchical
         try:
             self.input = self._input()
@@ -110,9 +107,6 @@ class ExploreForm(forms.Form):
             group=source.group if source and same else {},
         )
 
-    def _summary(self, kind: str, name: str) -> dict[str, Any]:
-        return Artifact.objects.values_list("summary", flat=True).get(key=self.study.artifacts[kind][name])
-
     def _offer(self, field: str, names: list[str], blank: str = "") -> None:
         choices = [("", blank)] * bool(blank) + [(name, name) for name in names]
         self.fields[field].choices = choices  # type: ignore[attr-defined]
@@ -122,7 +116,7 @@ class ExploreForm(forms.Form):
         pairs = [(strong, name) for name in self.models if (strong := self.study.spec.models[name].weaken)]
         model, beside = pairs[0] if pairs else (self.models[0], "")
         versus, target = self.classes[model] if self.modality.is_contrast(len(self.classes[model])) else ("", "")
-        methods = list(methods_of(self.study))
+        methods = list(self.offered)
         return {"model": model, "beside": beside, "target": target, "versus": versus, "methods": methods}
 
     def _targets(self, model: str) -> list[int]:

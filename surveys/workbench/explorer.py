@@ -9,13 +9,12 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from explain.methods import METHODS
 from surveys.errors import StudyError
 from surveys.jobs.recipes import Recipe, request_jobs
 from surveys.lifecycle import locked
-from surveys.models import Artifact, Exploration, Job, RegisteredCode, Study
-from surveys.spec.sources import MethodSpec
-from surveys.workbench.built_models import architecture_of
+from surveys.models import Artifact, Exploration, Job
+from surveys.workbench.built_models import built_models
+from surveys.workbench.methods import method_inputs, methods_of
 
 KEPT = 20
 """Explorations for each researcher and study."""
@@ -25,7 +24,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Step:
+class ExplorationStep:
     kind: str
     model: str
     method: str
@@ -38,13 +37,6 @@ class Step:
     @property
     def pending(self) -> bool:
         return self.state in (Job.State.WAITING, Job.State.RUNNING)
-
-
-def methods_of(study: Study) -> dict[str, MethodSpec]:
-    """Those that can explain a new input: the study's first, then the other built-in ones."""
-    methods = {name: MethodSpec(built_in=name) for name in METHODS} | study.spec.methods
-    names = [*study.spec.methods_in_use, *study.spec.methods, *METHODS]
-    return {name: methods[name] for name in names if name in methods and not methods[name].is_uploaded}
 
 
 def explore(exploration: Exploration) -> list[int]:
@@ -64,7 +56,7 @@ def explore(exploration: Exploration) -> list[int]:
         return request_jobs(study, [recipe for _, _, recipe in steps])
 
 
-def steps_of(exploration: Exploration, places: Sequence[int]) -> dict[int, Step]:
+def steps_of(exploration: Exploration, places: Sequence[int]) -> dict[int, ExplorationStep]:
     """The steps at these places, as they stand."""
     asked = {place: exploration.steps[place] for place in places}
     jobs = Job.objects.filter(study_id=exploration.study_id, key__in=[step["key"] for step in asked.values()])
@@ -72,7 +64,9 @@ def steps_of(exploration: Exploration, places: Sequence[int]) -> dict[int, Step]
     done = [key for key, (state, _) in states.items() if state == Job.State.DONE]
     results = dict(Artifact.objects.filter(key__in=done).values_list("key", "summary"))
     return {
-        place: Step(step["kind"], step["model"], step["method"], key, *states.get(key, ("", "")), results.get(key))
+        place: ExplorationStep(
+            step["kind"], step["model"], step["method"], key, *states.get(key, ("", "")), results.get(key)
+        )
         for place, step in asked.items()
         for key in [step["key"]]
     }
@@ -81,8 +75,8 @@ def steps_of(exploration: Exploration, places: Sequence[int]) -> dict[int, Step]
 def _steps(exploration: Exploration) -> Iterator[tuple[str, str, Recipe]]:
     """Quick ones first."""
     study, settings = exploration.study, exploration.settings
-    methods = methods_of(study)
-    fingerprints = dict(RegisteredCode.objects.values_list("path", "sha256"))
+    built = built_models(study)
+    methods = methods_of(study, built[settings["model"]].modality)
 
     def step(kind: str, model: str, method: str = "", /, **more: Any) -> tuple[str, str, Recipe]:
         inputs = {"model": study.artifacts["model"][model], "input": exploration.sha256, "version": VERSION}
@@ -92,11 +86,10 @@ def _steps(exploration: Exploration) -> Iterator[tuple[str, str, Recipe]]:
 
     models = settings["models"]
     yield from (step(OUTPUT, model) for model in models)
-    yield from (step(NGRAMS, model) for model in models if architecture_of(study, model) == "textcnn")
+    yield from (step(NGRAMS, model) for model in models if built[model].architecture == "textcnn")
     yield from (step(LAYERS, model, group=exploration.group) for model in models if exploration.group)
     for name in sorted(settings["methods"], key=lambda name: methods[name].declared.hierarchical):
-        method = methods[name].model_dump(exclude={"file"}) | {"code": fingerprints.get(methods[name].python)}
-        method["method_version"] = methods[name].declared.version
+        method = method_inputs(methods[name])
         yield from (step(METHOD, model, name, **method) for model in models)
 
 

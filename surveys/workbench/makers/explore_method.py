@@ -2,18 +2,17 @@ from typing import Any, BinaryIO
 
 from explain import render
 from explain.examples import attribute_prepared
-from explain.methods import configured
 from explain.render.image import small_map
-from surveys.building import code
 from surveys.jobs.recipes import Progress
 from surveys.workbench.explored import Explored, as_json
+from surveys.workbench.methods import load_method
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:
     """One method's figure, and for a picture's hierarchy also the view with its groups' scores for five classes."""
     explored = Explored.of(inputs)
     prepared, contrast = explored.prepared, len(explored.targets) == 2
-    method = configured(inputs["built_in"] or code.load(inputs["python"], inputs["code"]), inputs["options"])
+    method = load_method(inputs)
     widened = prepared.image is not None and method.hierarchical and not contrast
     targets = explored.shown_classes if widened else explored.targets
     result = attribute_prepared(explored.classifier, prepared, method, targets)

@@ -39,7 +39,7 @@ def test_mistakes_get_a_message_that_names_the_choices(loaded):
         ([], "with --model: cnn, weak"),
         (["--model", "cnn", "--dataset", "other"], "with --dataset: reviews, few"),
         (["--set", "examples"], "OPTION=VALUE"),
-        (["--set", "seed=1"], "no option 'seed'"),
+        (["--model", "cnn", "--set", "seed=1"], "no option 'seed'"),
     ]:
         with pytest.raises(CommandError, match=message):
             call_command("evaluate_explanations", "cues", "deletion", *arguments)

@@ -86,7 +86,7 @@ def test_only_the_true_class_weighting_recovers_labels_that_the_text_does_not_ho
     ("name", "options", "message"),
     [
         ("column_removal", {"counts": "50, 301"}, "has 300 embedding columns"),
-        ("filter_removal", {"source": "other"}, "no class for 'other'"),
+        ("filter_removal", {"source": "other"}, "'other' for source: choose from bad, good"),
         ("document_embeddings", {"examples": 5}, "at least 20 held-out documents"),
     ],
 )

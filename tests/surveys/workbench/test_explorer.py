@@ -68,7 +68,7 @@ def test_the_studys_own_methods_are_offered_and_uploaded_ones_are_not(client, ow
     methods = {"mine": {"python": "explored.rising", "options": {"by": 2}}, "theirs": {}}
     study = make_study(BLOCKS, owner=owner, methods=methods)
 
-    assert "theirs" not in explorer.methods_of(study)
+    assert "theirs" not in explorer.methods_of(study, "text")
     ask(client, study, text="one two three", methods=["mine"])
     work()
     assert shown_scores(results(study, "method")[0]) == [0, 2, 4]
