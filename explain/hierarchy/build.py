@@ -16,8 +16,8 @@ from explain.results import Group
 MOST_IMAGE_UNITS = 128 * 128
 MOST_FEATURES = 1000
 """Merging scores every pair of groups, so its time grows as the square of these."""
-_TIE = 16
-"""Scores tie if they differ by less than this many rounding errors of the largest logit."""
+_NOISE = 8
+"""A priority counts as 0 if it is below this many rounding errors of the largest logit."""
 
 
 def hierarchy(
@@ -27,7 +27,7 @@ def hierarchy(
     _check_size(prediction)
     logits = prediction.logits
     rival = 1 - targets[0] if not prediction.is_image and len(logits) == 2 else None
-    noise = _TIE * torch.finfo(torch.promote_types(logits.dtype, torch.float32)).eps * float(logits.abs().max())
+    noise = _NOISE * torch.finfo(torch.promote_types(logits.dtype, torch.float32)).eps * float(logits.abs().max())
     cache = ScoreCache(scorer, prediction.units.shape, targets, rival, noise)
     if prediction.is_image:
         found = image.agglomerate(cache, 95 if percentile is None else percentile, rounds)

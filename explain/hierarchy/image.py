@@ -15,7 +15,7 @@ _MOST_LASTING_NUMBERS = 11
 def agglomerate(cache: ScoreCache, percentile: float, rounds: int) -> list[list[Members]]:
     """The patches after each round of growth, then after each merge of two, until one is left."""
     priorities = cache.priorities.reshape(cache.shape)
-    selected = priorities >= np.percentile(priorities, percentile) - cache.noise
+    selected = priorities >= np.percentile(priorities, percentile)
     levels = [_patches(selected)]
     numbers: dict[Members, int] = {}
     while len(levels) < rounds and not selected.all():
@@ -23,9 +23,9 @@ def agglomerate(cache: ScoreCache, percentile: float, rounds: int) -> list[list[
         borders = {patch: _border(patch, *selected.shape) for patch in sorted(numbers, key=numbers.__getitem__)}
         cache.fetch(borders.items())
         for patch, units in borders.items():
-            priorities.flat[units] = [cache.score(patch | {unit}) - cache.score(patch) for unit in units]
+            priorities.flat[units] = cache.gains(patch, units)
         lower = _LOWER_ONCE_A_THIRD_IS_SELECTED if selected.sum() > selected.size / 3 else 0
-        selected |= priorities >= np.percentile(priorities[~selected], max(percentile - lower, 0)) - cache.noise
+        selected |= priorities >= np.percentile(priorities[~selected], max(percentile - lower, 0))
         around = np.pad(selected, 1).astype(int)
         selected |= around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:] >= 3
         levels.append(_patches(selected))

@@ -20,9 +20,9 @@ def merge(cache: ScoreCache, start: list[Members], gain: Gain) -> list[list[Memb
     levels = []
     while len(alive) > 1:
         found, own = cache.rows_of_unions(groups, new), np.array(scores)[new]
-        gains = np.concatenate([gains, gain(own[0], own[1], cache.scores(found))])
+        gains = np.concatenate([gains, cache.denoised(gain(own[0], own[1], cache.scores(found)))])
         pairs, rows = np.concatenate([pairs, new], 1), np.concatenate([rows, found])
-        best = np.argmax(gains >= gains.max() - cache.noise)
+        best = gains.argmax()
         first, second = pairs[:, best].tolist()
         groups.append(merged := groups[first] | groups[second])
         cache.keep(merged, rows[best])

@@ -18,20 +18,28 @@ class ScoreCache:
     def __init__(
         self, scorer: Scorer, shape: tuple[int, ...], targets: Sequence[int], rival: int | None, noise: float
     ) -> None:
-        """The score is the first target's number, less the rival class's. Scores closer than `noise` count as tied."""
-        self.shape, self.noise = shape, noise
+        """The score is the first target's number, less the rival class's. `noise` is the size of its rounding error."""
+        self.shape, self._noise = shape, noise
         self._scorer, self._count = scorer, len(targets)
         self._classes = [*targets] if rival is None else [*targets, rival]
         self._rows: dict[Members, np.ndarray] = {}
         self._singles = scorer(Groups.singles(math.prod(shape)), self._classes)
         self.unit_scores = self._singles[:, : self._count].T
-        self.priorities = self.scores(self._singles).copy()
+        self.priorities = self.denoised(self.scores(self._singles))
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         return rows[..., 0] if rows.shape[-1] == self._count else rows[..., 0] - rows[..., -1]
 
     def score(self, members: Members) -> float:
         return float(self.scores(self._row(members)))
+
+    def gains(self, members: Members, units: Iterable[int]) -> np.ndarray:
+        """How much each of some units adds to a group's score."""
+        return self.denoised(np.array([self.score(members | {unit}) for unit in units]) - self.score(members))
+
+    def denoised(self, gains: np.ndarray) -> np.ndarray:
+        """Units without any effect must tie at 0, or rounding would decide their order."""
+        return np.where(np.abs(gains) < self._noise, 0, gains)
 
     def group(self, members: Members) -> Group:
         mask = np.zeros(self.shape, bool)

@@ -12,7 +12,7 @@ def agglomerate(cache: ScoreCache, percentile: float) -> list[list[Members]]:
     levels = []
     while not selected.all():
         sizes = np.abs(priorities)
-        selected |= sizes >= _threshold(sizes[~selected], percentile) - cache.noise
+        selected |= sizes >= _threshold(sizes[~selected], percentile)
         edges = np.flatnonzero(np.diff(selected, prepend=False, append=False)).tolist()
         phrases = {
             frozenset(range(start, stop)): [word for word in (start - 1, stop) if 0 <= word < len(selected)]
@@ -20,8 +20,7 @@ def agglomerate(cache: ScoreCache, percentile: float) -> list[list[Members]]:
         }
         cache.fetch(phrases.items())
         for phrase, words in phrases.items():
-            for word in words:
-                priorities[word] = cache.score(phrase | {word}) - cache.score(phrase)
+            priorities[words] = cache.gains(phrase, words)
         levels.append(list(phrases))
     return levels
 

@@ -156,3 +156,14 @@ def test_a_scripted_branch_is_not_mistaken_for_a_constant():
     hidden = torch.jit.script(nn.Conv2d(2, 2, 1))
     with pytest.raises(explain.ExplainError, match="TorchScript"):
         explain.attribute(_with_middle(lambda x: x + hidden(x)), torch.randn(1, 6, 6), "cd")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rounding_does_not_decide_ties_on_a_flat_background(seed):
+    model, x = digit_cnn(seed), torch.full((1, 28, 28), -0.42)
+    x[:, 6:22, 12:16] = 3 * torch.rand(16, 4)
+    rounded_otherwise = x * (1 + torch.finfo(x.dtype).eps * torch.randint(-1, 2, x.shape))
+    first, second = (explain.attribute(model, image, "acd", targets=[1]) for image in (x, rounded_otherwise))
+    assert_allclose(first.scores, second.scores, atol=1e-4 * np.abs(first.scores).max())
+    masks = [[group.mask for level in result.levels for group in level] for result in (first, second)]
+    assert np.array_equal(*masks)
