@@ -51,6 +51,8 @@ class Dataset:
     train: Examples
     held_out: Examples
     skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the reader decided, such as the encoding, in sentences for the researcher."""
 
     def summary(self) -> dict[str, Any]:
         """Class counts, a preview and what was skipped, as plain JSON values."""
@@ -61,6 +63,7 @@ class Dataset:
             "counts": {name: {"train": train[i], "held_out": held_out[i]} for i, name in enumerate(self.classes)},
             "preview": self._preview(),
             "skipped": [asdict(skipped) | {"where": list(skipped.where)} for skipped in self.skipped],
+            "notes": list(self.notes),
         }
 
     def save(self, file: BinaryIO) -> None:
@@ -72,6 +75,7 @@ class Dataset:
             "modality": self.modality,
             "classes": self.classes,
             "skipped": [asdict(skipped) for skipped in self.skipped],
+            "notes": self.notes,
             "parts": [{"labels": np.asarray(part.labels).tolist(), "names": list(part.names)} for part in self._parts],
             "stores": [store.layout() for store in stores],
         }
@@ -99,7 +103,9 @@ class Dataset:
             for values, part in zip(inputs, header["parts"], strict=True)
         )
         skipped = tuple(Skipped(each["reason"], each["count"], tuple(each["where"])) for each in header["skipped"])
-        return cls(header["modality"], tuple(header["classes"]), train, held_out, skipped)
+        return cls(
+            header["modality"], tuple(header["classes"]), train, held_out, skipped, tuple(header.get("notes", ()))
+        )
 
     @property
     def _parts(self) -> tuple[Examples, Examples]:

@@ -1,12 +1,15 @@
 """From a user's file to bytes and text, within limits."""
 
+import codecs
 import gzip
 import io
 import re
 import zlib
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Self
 
 import charset_normalizer
 
@@ -21,7 +24,9 @@ MAX_EXPANSION = 100
 SMALL_BYTES = 32 * MB
 """Below this, any expansion is harmless."""
 
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+_ENCODINGS = {"utf_8": "UTF-8", "utf_32": "UTF-32", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+_ADVICE = "Save it as UTF-8, or for a data set give its encoding, such as cp1250."
+_BARE_UTF_16 = rb"([ -~]\0){4}|(\0[ -~]){4}"
 _MAX_CHAOS = 0.5
 """Above this, text read as Windows-1252 is really in another legacy encoding, such as Cyrillic or Chinese."""
 _REFUSED = {
@@ -29,9 +34,12 @@ _REFUSED = {
     rb"\xd0\xcf\x11\xe0": "is an old or password-protected Office file. Save it as XLSX or CSV",
     rb"PAR1.\x04|\x93NUMPY|\x89HDF|%PDF-": "is in a format that cannot be read. Save the data as CSV",
     rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|BZh\d1AY|(?s:.{257})ustar[\0 ][0 ]": "is another kind of archive. Use ZIP or gzip",
-    rb"([ -~]\0){4}|(\0[ -~]){4}": "is UTF-16 with no byte-order mark. Save it as UTF-8",
-    rb"\x89PNG|\xff\xd8\xff": "is a single image. Give a folder or ZIP with one folder for each class",
+    rb"\x89PNG|\xff\xd8\xff": "is an image, not a table or text",
 }
+
+
+class EncodingError(ExplainError):
+    """The file might be read if its encoding were given."""
 
 
 def read_file(source: Path, name: str, limit: int = MAX_BYTES) -> bytes:
@@ -62,30 +70,57 @@ def expand(data: bytes, name: str) -> bytes:
     return expanded.getvalue()
 
 
-def lines_of(data: bytes, name: str) -> Iterator[str]:
-    """The lines of a text file, decoded one by one. Files that people mistake for text are refused by name."""
-    for signature, complaint in _REFUSED.items():
-        if re.match(signature, data):
-            raise ExplainError(f"{name} {complaint}.")
-    complaint = f"{name} is not text in one of UTF-8, UTF-16 and Windows-1252. Save it as UTF-8."
-    if (encoding := _encoding(_sample(data))) is None:
-        raise ExplainError(complaint)
+@dataclass(frozen=True)
+class TextFile:
+    data: bytes
+    name: str
+    encoding: str
+    remarks: tuple[str, ...] = ()
+    """Says which encoding was taken, where that was a guess."""
+
+    @classmethod
+    def of(cls, data: bytes, name: str, encoding: str | None = None) -> Self:
+        """Files that people mistake for text are refused by name."""
+        for signature, complaint in _REFUSED.items():
+            if re.match(signature, data):
+                raise ExplainError(f"{name} {complaint}.")
+        if encoding:
+            return cls(data, name, check_encoding(encoding))
+        if re.match(_BARE_UTF_16, data) or (guess := _encoding(_sample(data))) is None:
+            raise EncodingError(
+                f"{name} is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark. {_ADVICE}"
+            )
+        remark = f"{name} is not UTF-8, and was read as {_ENCODINGS[guess]}. Are its letters wrong? {_ADVICE}"
+        return cls(data, name, check_encoding(guess), () if guess == "utf_8" else (remark,))
+
+    def lines(self, longest: int = MAX_LINE) -> Iterator[str]:
+        """Decoded one by one."""
+        try:
+            for line in iter(partial(io.TextIOWrapper(io.BytesIO(self.data), self.encoding).readline, longest + 1), ""):
+                if len(line) > longest:
+                    raise ExplainError(f"{self.name} has a line longer than the limit of {longest:,} characters.")
+                yield line
+        except UnicodeError as error:
+            encoding = self.encoding.removesuffix("-sig")
+            raise EncodingError(f"{self.name} is not in the encoding {encoding} throughout. {_ADVICE}") from error
+
+
+def check_encoding(encoding: str) -> str:
+    """Python's name for the encoding. UTF-8 may start with a byte-order mark."""
     try:
-        for line in iter(partial(io.TextIOWrapper(io.BytesIO(data), encoding).readline, MAX_LINE + 1), ""):
-            if len(line) > MAX_LINE:
-                raise ExplainError(f"{name} has a line longer than the limit of {MAX_LINE:,} characters.")
-            yield line
-    except UnicodeError as error:
-        raise ExplainError(complaint) from error
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise ExplainError(f"There is no encoding {encoding!r}. Give one such as utf-8, cp1251 or shift_jis.") from None
+    return "utf-8-sig" if (name := codecs.lookup(encoding).name) == "utf-8" else name
 
 
-@lru_cache(1)  # A table is opened once for each delimiter.
 def _encoding(sample: bytes) -> str | None:
     """Valid Unicode wins however odd it looks: the library's own ranking takes some emoji for Windows-1252."""
-    matches = charset_normalizer.from_bytes(sample, threshold=99, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    matches = charset_normalizer.from_bytes(
+        sample, threshold=99, cp_isolation=[*_ENCODINGS], preemptive_behaviour=False
+    )
     plausible = [match.encoding for match in matches if match.encoding != "cp1252" or match.chaos < _MAX_CHAOS]
-    encoding = min(plausible, key=_ENCODINGS.index, default=None)
-    return "utf_8_sig" if encoding == "utf_8" else encoding
+    return next((encoding for encoding in _ENCODINGS if encoding in plausible), None)
 
 
 def _sample(data: bytes) -> bytes:

@@ -2,9 +2,13 @@
 
 import io
 import warnings
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
 from explain.data.files import MB, read_file
@@ -17,6 +21,11 @@ MAX_SIDE = 1024
 SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm")
 # Pillow hands some other formats, such as EPS, to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "PPM")
+_LIGHT = 160
+"""A drawing with next to nothing darker than this would hardly show on white."""
+
+Levels = tuple[float, float]
+"""The values that become black and white in an image of more than 8 bits a channel."""
 
 
 class ImageError(ExplainError):
@@ -33,9 +42,9 @@ def open_image(source: Path | bytes, name: str | None = None, *, max_side: int =
     return _decode(read_file(Path(source), name, MAX_IMAGE_BYTES), name, max_side)[0]
 
 
-def normalised_file(data: bytes) -> tuple[Image.Image, bytes]:
+def normalised_file(data: bytes, levels: Levels | None = None) -> tuple[Image.Image, bytes]:
     """The normalised image, and a PNG or JPEG file of it: the original, where that needed no change."""
-    image, original_format, changed = _decode(data, "The file", MAX_SIDE)
+    image, original_format, changed = _decode(data, "The file", MAX_SIDE, levels)
     if not changed and original_format in ("PNG", "JPEG"):
         return image, data
     file = io.BytesIO()
@@ -46,21 +55,44 @@ def normalised_file(data: bytes) -> tuple[Image.Image, bytes]:
     return image, file.getvalue()
 
 
-def _decode(data: bytes, name: str, max_side: int) -> tuple[Image.Image, str | None, bool]:
+def shared_levels(files: Iterable[bytes]) -> Levels | None:
+    """One scale for all the deep images of a data set, so that a dark scan stays darker than a bright one."""
+    extremes = []
+    for data in files:
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):  # `_decode` reports a damaged file.
+            if (pixels := _deep_pixels(_open(data), data)) is not None:
+                extremes += [pixels.min(), pixels.max()]
+    return _levels(np.array(extremes)) if extremes else None
+
+
+def _open(data: bytes) -> Image.Image:
+    image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    return image
+
+
+def _decode(
+    data: bytes, name: str, max_side: int, levels: Levels | None = None
+) -> tuple[Image.Image, str | None, bool]:
     """The normalised image, the file's format, and whether normalising changed anything."""
     if len(data) > MAX_IMAGE_BYTES:
         raise ImageError(f"larger than the limit of {MAX_IMAGE_BYTES // MB} MB", name)
     try:
         with warnings.catch_warnings(action="ignore"):  # Odd EXIF, and sizes that are refused below.
-            original = Image.open(io.BytesIO(data), formats=_FORMATS)
-            if original.width * original.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
+            original = _open(data)
             shrink = max_side / max(original.size)
             if shrink < 1:  # JPEG can decode straight to a fraction of its size.
                 original.draft(None, (max(1, int(original.width * shrink)), max(1, int(original.height * shrink))))
             turned = original.getexif().get(ExifTags.Base.Orientation, 1) != 1
-            original.load()
-            image = _opaque_8_bit(original)
+            if (pixels := _deep_pixels(original, data)) is None:
+                original.load()
+                image = _opaque(original)
+            else:
+                black, white = levels or _levels(pixels)
+                image = Image.fromarray(np.rint((pixels - black) * (255 / (white - black))).astype(np.uint8))
+            if image is not original:
+                image.info["exif"] = original.getexif().tobytes()
             image.thumbnail((max_side, max_side), Image.Resampling.LANCZOS)
             changed = turned or shrink < 1 or image is not original
             image = ImageOps.exif_transpose(image)
@@ -74,16 +106,32 @@ def _decode(data: bytes, name: str, max_side: int) -> tuple[Image.Image, str | N
     return image, original.format, changed
 
 
-def _opaque_8_bit(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these at 255.
-        pixels = np.nan_to_num(np.asarray(image, np.float32))
-        white = 65535 if image.mode != "F" else 1 if pixels.max() <= 1 else 255
-        result = Image.fromarray(np.rint(pixels * (255 / white)).clip(0, 255).astype(np.uint8))
-    else:
-        mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
-        if not image.has_transparency_data:
-            return image if image.mode == mode else image.convert(mode)
-        result, layer = Image.new(mode, image.size, "white"), image.convert("RGBA")
-        result.paste(layer, mask=layer)
-    result.info["exif"] = image.getexif().tobytes()
+def _deep_pixels(image: Any, data: bytes) -> NDArray[Any] | None:
+    """The values of an image with more than 8 bits a channel, which Pillow's own conversions clip or cut short."""
+    if image.mode.startswith(("I", "F")):
+        return np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+    if image.format != "PNG" or data[24:26] != b"\x10\x02":  # The header's bit depth and colour type.
+        return None
+    # Pillow keeps the high byte of 16-bit colour. Read in the other byte order, the file gives the low one.
+    low: Any = _open(data)
+    low.tile = [low.tile[0]._replace(args="RGB;16L")]
+    return np.asarray(image, np.float32) * 256 + np.asarray(low)
+
+
+def _levels(values: NDArray[Any]) -> Levels:
+    """The usual range that the values fill, such as 0 to 1 or the 0 to 4095 of 12 bits, or else their own."""
+    low, high = float(values.min()), float(values.max())
+    usual = 2 ** int(np.ceil(high)).bit_length() - 1
+    return (0, usual) if low >= 0 and high > usual / 4 else (min(low, 0), high if high > min(low, 0) else high + 1)
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    """Transparent parts become white, or black behind a drawing that is itself light."""
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    if not image.has_transparency_data:
+        return image if image.mode == mode else image.convert(mode)
+    layer = image.convert("RGBA")
+    shades = layer.convert("L").histogram(layer.getchannel("A").point(lambda alpha: 255 * (alpha >= 128)))
+    result = Image.new(mode, image.size, "black" if sum(shades[:_LIGHT]) < 0.01 * sum(shades) else "white")
+    result.paste(layer, mask=layer)
     return result

@@ -1,144 +1,106 @@
 """The ways to read a file as rows of cells: one for each delimiter of a text file or each sheet of a workbook."""
 
 import csv
-import io
-import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
-
-from explain.data.archives import ZIP_SIGNATURES, Archive, open_archive
-from explain.data.files import MAX_BYTES, MB, lines_of
+from explain.data.archives import ZIP_SIGNATURES
+from explain.data.files import TextFile
+from explain.data.json_tables import MAX_DOCUMENT_BYTES, json_tables
+from explain.data.workbooks import workbook_sheets
 from explain.errors import ExplainError
 
 MAX_CELL_CHARACTERS = 1_000_000
-MAX_WORKBOOK_CELLS = 10_000_000
-MAX_JSON_KEYS = 1000
 _DELIMITERS = "\t,;|"
-_CELL_WITH_VALUE = re.compile(rb"<(?:\w+:)?c\s[^<>]*?\br=[\"']([A-Za-z]{1,7})(\d{1,12})[^<>]*(?<!/)>")
-_SHARED_STRING = re.compile(rb"<(?:\w+:)?si[\s>/]")
-_SHARED_STRING_USE = re.compile(rb"\st=[\"']s[\"'][^<>]*>\s*<(?:\w+:)?v>(\d{1,12})<")
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+_QUOTED_NAMES_BETWEEN_SPACES = re.compile(r'"[^"]*"( "[^"]*")+\n')
+"""The header that R's write.table writes by default."""
 
 csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
     rows: Callable[[], Iterator[list[str]]]
     """Every row, the empty ones too. Raises csv.Error on broken quoting."""
     delimiter: str | None = None
     first_row: int = 1
-    unquoted: "Sheet | None" = None
-    """The same file with quotation marks as ordinary characters, as most tab-separated corpora have them."""
+    fallback: "Sheet | None" = None
+    """The same file under other rules for quotation marks, to try when these fail."""
+    remarks: tuple[str, ...] = ()
+    name: str = ""
+    """Of a workbook's sheet."""
+    left_out: str = ""
+    """Why this sheet of a workbook is not to be read."""
 
 
-def sheets_of(data: bytes, name: str) -> Iterator[Sheet]:
+def sheets_of(
+    data: bytes, name: str, *, encoding: str | None = None, only: str | None = None, verbatim: bool = False
+) -> list[Sheet]:
+    """`only` names the one sheet of a workbook to read. `verbatim` keeps the spaces that follow a delimiter."""
     if data.startswith(ZIP_SIGNATURES):
-        yield from _workbook_sheets(data, name)
+        return _workbook_sheets(data, name, only)
+    if only:
+        raise ExplainError(f"{name} is not a workbook, so it has no sheet {only!r}.")
+    file = TextFile.of(data, name, encoding)
+    start = "".join(line[:10_000] for line in islice(file.lines(MAX_DOCUMENT_BYTES), 10))
+    if _JSON.match(start):
+        return [Sheet(rows, first_row=0, remarks=file.remarks) for rows in json_tables(file)]
+    sheets = []
+    for delimiter in " " if _QUOTED_NAMES_BETWEEN_SPACES.match(start) else _DELIMITERS:
+        top_line = start.partition("\n")[0]
+        padded = not verbatim or 0 < top_line.count(delimiter) == top_line.count(delimiter + " ")
+        # Most tab-separated corpora leave quotation marks bare. R and Spark put a backslash before them.
+        dialects: list[dict[str, Any]] = [{"quoting": csv.QUOTE_NONE}] if delimiter == "\t" else []
+        dialects += [{"escapechar": "\\"}] if b'\\"' in data else []
+        sheet = None
+        for dialect in [*dialects, {}]:
+            rows = partial(_delimited_rows, file, delimiter=delimiter, skipinitialspace=padded, **dialect)
+            sheet = Sheet(rows, delimiter, fallback=sheet, remarks=file.remarks)
+        sheets += [sheet] if sheet else []
+    return sheets
+
+
+def _workbook_sheets(data: bytes, name: str, only: str | None) -> list[Sheet]:
+    sheets = []
+    for title, is_visible, rows in workbook_sheets(data, name):
+        left_out = "another sheet was chosen" * (title != only) if only else "the sheet is hidden" * (not is_visible)
+        sheets.append(Sheet(rows, name=title, left_out=left_out))
+    if only and all(sheet.left_out for sheet in sheets):
+        raise ExplainError(f"{name} has no sheet {only!r}. It has {', '.join(repr(each.name) for each in sheets)}.")
+    return sheets
+
+
+def _delimited_rows(file: TextFile, **dialect: Any) -> Iterator[list[str]]:
+    top: list[list[str]] = []
+    with suppress(csv.Error):
+        top.extend(filter(None, islice(csv.reader(file.lines(), **dialect), 50)))
+    rows = _checked_rows(csv.reader(file.lines(), strict=True, **dialect))
+    return (["", *row] if row == top[0] else row for row in rows) if _has_row_names(top) else rows
+
+
+def _checked_rows(reader: Any) -> Iterator[list[str]]:
+    """Between tabs, a bare quotation mark at the start of a cell swallows the rows up to the next one."""
+    if reader.dialect.delimiter != "\t":
+        yield from reader
         return
-    lines = partial(lines_of, data, name)
-    start = "".join(line[:100] for line in islice(lines(), 10))
-    if re.match(r"\s*(\[\s*\{\s*\"|\{\s*\n)", start):
-        raise ExplainError(f"{name} is one JSON document. Save it as JSON Lines, with one object on each line.")
-    if re.match(r"\s*\{\s*\"", start):
-        yield Sheet(lambda: _json_rows(lines, name), first_row=0)
-        return
-
-    def rows(delimiter: str, quoting: Any = csv.QUOTE_MINIMAL) -> Iterator[list[str]]:
-        return csv.reader(lines(), delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True)
-
-    for delimiter in _DELIMITERS:
-        unquoted = Sheet(partial(rows, delimiter, csv.QUOTE_NONE), delimiter) if delimiter == "\t" else None
-        yield Sheet(partial(rows, delimiter), delimiter, unquoted=unquoted)
+    line = 0
+    for row in reader:
+        if reader.line_num > line + 1 and any(
+            cell.count("\t") >= (len(row) - 1) * cell.count("\n") > 0 for cell in row
+        ):
+            raise csv.Error("a quoted cell holds whole rows")
+        line = reader.line_num
+        yield row
 
 
-def is_workbook(archive: Archive) -> bool:
-    return "xl/workbook.xml" in archive.names
-
-
-def header_key(name: str) -> str:
-    """Column names match whatever their letter case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_\-\ufeff]+", " ", name).strip().casefold()
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return value.replace("\r\n", "\n")
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else str(value)
-
-
-def _json_rows(lines: Callable[[], Iterator[str]], name: str) -> Iterator[list[str]]:
-    """A header of the keys in the first records, then a row for each line."""
-    keys: dict[str, str] = {}
-    for record in islice(_json_records(lines(), name), 1000):
-        keys |= {header_key(key): key for key in record if header_key(key) not in keys}
-        if len(keys) > MAX_JSON_KEYS:
-            raise ExplainError(f"{name} has more than the limit of {MAX_JSON_KEYS:,} different keys.")
-    yield list(keys.values())
-    for record in _json_records(lines(), name):
-        values = {header_key(key): value for key, value in record.items()}
-        # JSON can spell half of a surrogate pair, which no database or page accepts.
-        yield [_cell(values.get(key)).encode(errors="replace").decode() for key in keys] if record else []
-
-
-def _json_records(lines: Iterator[str], name: str) -> Iterator[dict[str, Any]]:
-    for number, line in enumerate(lines, 1):
-        try:
-            record = json.loads(line) if line.strip() else {}
-        except RecursionError as error:
-            raise ExplainError(f"{name}, line {number}: the JSON is nested too deeply.") from error
-        except ValueError as error:
-            raise ExplainError(f"{name}, line {number}: not valid JSON ({getattr(error, 'msg', error)}).") from error
-        if not isinstance(record, dict):
-            raise ExplainError(f"{name}, line {number}: each line must be a JSON object.")
-        yield record
-
-
-def _workbook_sheets(data: bytes, name: str) -> Iterator[Sheet]:
-    with open_archive(data, name, limit=MAX_BYTES) as archive:
-        if not is_workbook(archive):
-            raise ExplainError(f"{name} is not a table. Save it as XLSX or CSV.")
-        _check_workbook_size(archive)
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for sheet_name in workbook.sheet_names:
-            if (sheet := workbook.get_sheet_by_name(sheet_name, load_merged_cells=False)).height:
-                yield Sheet(partial(_workbook_rows, sheet))
-    except CalamineError as error:
-        raise ExplainError(f"{name} is a damaged workbook ({error}).") from error
-
-
-def _workbook_rows(sheet: Any) -> Iterator[list[str]]:
-    return ([_cell(value) for value in row] for row in sheet.iter_rows())
-
-
-def _check_workbook_size(archive: Archive) -> None:
-    """The reader allocates a sheet's whole rectangle and copies a shared string into each cell that uses it."""
-    lengths = [
-        len(string)
-        for entry in archive.names
-        if entry.lower().endswith("sharedstrings.xml")
-        for string in _SHARED_STRING.split(archive.read(entry))[1:]
-    ]
-    for entry in archive.names:
-        xml = archive.read(entry)
-        letters, height = set(), 0
-        for cell in _CELL_WITH_VALUE.finditer(xml):
-            letters.add(cell[1].upper())
-            height = max(height, int(cell[2]))
-        width = max((sum((c - 64) * 26**i for i, c in enumerate(column[::-1])) for column in letters), default=0)
-        if width * height > MAX_WORKBOOK_CELLS:
-            raise ExplainError(
-                f"{archive.name} has a sheet of {height:,} rows and {width:,} columns, over the limit of "
-                f"{MAX_WORKBOOK_CELLS:,} cells. Delete stray cells, or save it as CSV."
-            )
-        uses = (int(use[1]) for use in _SHARED_STRING_USE.finditer(xml))
-        if sum(lengths[index] for index in uses if index < len(lengths)) > MAX_BYTES:
-            raise ExplainError(f"{archive.name} expands too far: to more than {MAX_BYTES // MB:,} MB.")
+def _has_row_names(top: list[list[str]]) -> bool:
+    """R's write.table starts each row with a name of its own, and gives these no cell in the header."""
+    names = {row[0] for row in top[1:] if len(row) == len(top[0]) + 1}
+    enough = 2 if all(map(str.isdecimal, names)) else 10
+    return len(names) == len(top) - 1 >= enough and len(top[0]) > 1 and any(row[-1] for row in top[1:])

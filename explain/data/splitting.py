@@ -17,9 +17,9 @@ from explain.errors import ExplainError
 
 Part = Literal["train", "dev", "test"]
 _PART_WORDS: dict[Part, set[str]] = {
-    "test": {"test", "testing", "t10k"},
-    "dev": {"dev", "val", "valid", "validation"},
-    "train": {"train", "training"},
+    "test": {"test", "testing", "t10k", "testset", "holdout"},
+    "dev": {"dev", "val", "valid", "validation", "eval", "valset"},
+    "train": {"train", "training", "trainset", "trainingset"},
 }
 _PLACES_SHOWN, _LABELS_SHOWN = 5, 20
 
@@ -36,6 +36,7 @@ class Found:
     """The source's own split."""
     fingerprints: list[bytes] = field(default_factory=list)
     """Equal for duplicates."""
+    notes: list[str] = field(default_factory=list)
     skip_counts: Counter[str] = field(default_factory=Counter)
     skip_places: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
@@ -64,9 +65,15 @@ def text_content(text: str) -> bytes:
 
 
 def part_named(name: str) -> Part | None:
-    """The part that a file or folder name such as "train.txt" or "seg_test" announces."""
-    words = set(re.findall(r"t10k|[a-z]+", name.lower()))
-    return next((part for part, known in _PART_WORDS.items() if words & known), None)
+    """The part that a file or folder name such as "train.txt", "seg_test" or "TrainingSet" announces."""
+    words = set(name_words(name))
+    parts = [part for part, known in _PART_WORDS.items() if words & known]
+    # A file of training and validation examples is for training; a folder called train_test_split is neither part.
+    return None if not parts or {"train", "test"} <= set(parts) else "train" if "train" in parts else parts[0]
+
+
+def name_words(name: str) -> list[str]:
+    return re.findall(r"t10k|[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def split(found: Found, name: str, classes: Mapping[str, str] | None, share: float, seed: int) -> Dataset:
@@ -75,7 +82,7 @@ def split(found: Found, name: str, classes: Mapping[str, str] | None, share: flo
     for index in labels:
         copies[found.fingerprints[index]].append(index)
     parts = {found.parts[index] for index in labels}
-    if "train" in parts and len(parts) > 1:
+    if "train" in parts and parts & {"dev", "test"}:
         train, held_out = _own_split(found, copies, "test" if "test" in parts else "dev")
     else:
         train, held_out = _stratified_split(copies, labels, share, seed)
@@ -100,7 +107,9 @@ def split(found: Found, name: str, classes: Mapping[str, str] | None, share: flo
         return Examples(inputs, np.array([labels[i] for i in indices], np.int64), [found.names[i] for i in indices])
 
     modality = "text" if found.images is None else "image"
-    return Dataset(modality, names, examples(sorted(train)), examples(sorted(kept)), found.skipped())
+    return Dataset(
+        modality, names, examples(sorted(train)), examples(sorted(kept)), found.skipped(), tuple(found.notes)
+    )
 
 
 def _classify(found: Found, name: str, chosen: Mapping[str, str] | None) -> tuple[tuple[str, ...], dict[int, int]]:
@@ -108,9 +117,11 @@ def _classify(found: Found, name: str, chosen: Mapping[str, str] | None) -> tupl
     if not found.labels:
         causes = "; ".join(f"{each.reason} ({each.count:,}, such as {each.where[0]})" for each in found.skipped())
         raise ExplainError(f"{name} has no usable examples{': ' if causes else ''}{causes}.")
-    name_of_key = class_names(found.labels, chosen, name)
+    unlabelled = _unlabelled_parts(found)
+    usable = [label for label, part in zip(found.labels, found.parts, strict=True) if part not in unlabelled]
+    name_of_key = class_names(usable, chosen, name)
     number_of = {shown: number for number, shown in enumerate(dict.fromkeys(name_of_key.values()))}
-    name_of = {label: name_of_key.get(label_key(label)) for label in dict.fromkeys(found.labels)}
+    name_of = {label: name_of_key.get(label_key(label)) for label in dict.fromkeys(usable)}
     if not number_of:
         raise ExplainError(f"{name} has no labels: the label of every example is empty.")
     if empty := sorted(number_of.keys() - name_of.values()):
@@ -118,7 +129,9 @@ def _classify(found: Found, name: str, chosen: Mapping[str, str] | None) -> tupl
         raise ExplainError(f"{name} has no example of the class {empty[0]!r}. Its labels include {present}.")
     labels = {}
     for index, label in enumerate(found.labels):
-        if (shown := name_of[label]) is not None:
+        if found.parts[index] in unlabelled:
+            found.skip(found.names[index], "in an unlabelled test part")
+        elif (shown := name_of[label]) is not None:
             labels[index] = number_of[shown]
         elif is_missing(label):
             found.skip(found.names[index], "no label")
@@ -126,6 +139,15 @@ def _classify(found: Found, name: str, chosen: Mapping[str, str] | None) -> tupl
             which = f"label {label_key(label)[:40]!r}" if len(name_of) <= _LABELS_SHOWN else "label"
             found.skip(found.names[index], f"{which} is not among the classes")
     return tuple(number_of), labels
+
+
+def _unlabelled_parts(found: Found) -> set[Part | None]:
+    """Competitions hide their test labels behind one value, such as -1 or a folder called "unknown"."""
+    keys = defaultdict(set)
+    for label, part in set(zip(found.labels, found.parts, strict=True)):
+        keys[part].add(label_key(label))
+    trained = keys.pop("train", None)
+    return {part for part, own in keys.items() if trained and len(own) == 1 and not own & trained}
 
 
 def _own_split(found: Found, copies: dict[bytes, list[int]], held_part: Part) -> tuple[list[int], list[list[int]]]:

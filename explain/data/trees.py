@@ -1,7 +1,7 @@
 """Sentiment treebanks: one bracketed tree a line, such as (3 (2 It) (4 works))."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -19,8 +19,9 @@ _TOKEN = re.compile(r"\(\s*([^\s()]+)|([^\s()]+)|(\))|\(", re.ASCII)
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 
 
-def looks_like_trees(start: str) -> bool:
-    return bool(_TREE.search(start))
+def looks_like_trees(start: bytes) -> bool:
+    # The marks of a tree are ASCII, so any encoding shows them once the zero bytes of UTF-16 are gone.
+    return bool(_TREE.search(start.replace(b"\0", b"").decode("ascii", errors="ignore").replace("\r", "\n")))
 
 
 def add_trees(found: Found, lines: Iterable[str], part: Part | None) -> dict[str, str]:
@@ -39,7 +40,7 @@ def add_trees(found: Found, lines: Iterable[str], part: Part | None) -> dict[str
     return trees
 
 
-def with_phrases(dataset: Dataset, trees: dict[str, str], classes: dict[str, str]) -> Dataset:
+def with_phrases(dataset: Dataset, trees: dict[str, str], classes: Mapping[str, str]) -> Dataset:
     """Also train on each labelled phrase of the training trees, once. No phrase repeats a held-out sentence."""
     train = dataset.train
     texts, labels, names = list(train.inputs), train.labels.tolist(), list(train.names)

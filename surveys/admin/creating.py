@@ -11,7 +11,7 @@ from django.template.response import TemplateResponse
 
 from surveys import lifecycle, studyfile
 from surveys.admin.editing.fields import NameField
-from surveys.admin.editing.glance import glance
+from surveys.admin.editing.first_look import first_look
 from surveys.admin.editing.uploads import UploadField, keep, path_of
 from surveys.admin.pages import study_url
 from surveys.errors import USER_ERRORS
@@ -72,7 +72,7 @@ class FromPaper(Start):
 
     def create(self) -> Study:
         file, hub = self.cleaned_data["source"], self.cleaned_data["hub"]
-        seen = glance(path_of(file), file.name)
+        seen = first_look(path_of(file), file.name)
         data = studyfile.read_study_file(PRESETS / f"paper-{'images' if seen.images else 'texts'}.yaml").as_data()
         data["datasets"]["data"] |= {"path": file.name, **seen.suggested}
         if hub:

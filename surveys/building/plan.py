@@ -20,7 +20,7 @@ from surveys.trials import Item, View
 
 # Raise one when its maker gives another result for the same inputs.
 VERSIONS = {"dataset": 1, "model": 1, "figure": 2}
-READER_OPTIONS = {"text", "label", "where", "pixels", "pattern", "phrases", "held_out"}
+READER_OPTIONS = {"text", "label", "where", "encoding", "sheet", "pixels", "pattern", "phrases", "held_out"}
 
 
 @dataclass

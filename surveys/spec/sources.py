@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from explain.data.files import check_encoding
 from explain.errors import ExplainError
 from explain.methods import METHODS, Method, OwnMethod, configured
 from explain.methods import NAMES as BUILT_IN_METHODS
@@ -28,10 +29,14 @@ class DatasetSpec(SpecModel):
     """Keep only the rows that have these values in these columns."""
     classes: dict[str, str] = {}
     """The name to show for each label. Labels with one name are merged; labels left out are skipped."""
+    encoding: Line = ""
+    """The file's encoding, such as cp1250 or shift_jis, if it is not UTF-8 and the preview shows wrong letters."""
+    sheet: Line = ""
+    """The one sheet of a workbook to read. By default, all visible sheets that have the columns are joined."""
     pixels: tuple[int, int] | None = None
     """Height and width, for a table with one grey image a row and the label last."""
     pattern: Line = ""
-    """Where the label stands in the images' file names, such as photo_*_{label}.jpg."""
+    """Where the label stands in the images' paths, such as photo_*_{label}.jpg or {label}/*/*."""
     phrases: bool = False
     """Train on every labelled phrase of a treebank as well as on its sentences."""
     held_out: float = Field(0.2, gt=0, le=1)
@@ -42,6 +47,15 @@ class DatasetSpec(SpecModel):
     """The longest text that participants are shown."""
     avoid: tuple[Line, ...] = ()
     """Examples never to show, by the names that the review gallery gives them."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_an_encoding(cls, name: str) -> str:
+        try:
+            check_encoding(name or "utf-8")
+        except ExplainError as error:
+            raise ValueError(str(error)) from None
+        return name
 
     @model_validator(mode="after")
     def _lengths_are_ordered(self) -> Self:

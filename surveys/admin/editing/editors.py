@@ -10,7 +10,7 @@ from surveys import files
 from surveys.admin.editing.changes import GENERAL, NAMED, SINGLE, Data, Spot, change_study, free_path, show_problems
 from surveys.admin.editing.field_types import field_types_of, label_of
 from surveys.admin.editing.fields import NameField, Offer, hint, pairs
-from surveys.admin.editing.glance import Glance, glance
+from surveys.admin.editing.first_look import FirstLook, first_look
 from surveys.admin.editing.part_form import PartForm
 from surveys.admin.editing.preview import found_labels
 from surveys.admin.editing.uploads import path_of
@@ -108,7 +108,7 @@ class DatasetEditor(Editor):
             return self.ask_name(
                 self.form_of(DatasetSpec, names=["path"]), "The dataset’s name in the results.", "data"
             )
-        seen = self._glance()
+        seen = self._first_look()
         columns, labels = seen.columns, found_labels(self.study, self.spot.key) if seen.columns or seen.images else []
         self.unnamed = [(label, label) for label in labels]
         first = ["path", *["text", "label"] * bool(columns), "classes"]
@@ -128,7 +128,7 @@ class DatasetEditor(Editor):
         if not self.is_new and list(value["classes"].items()) == self.unnamed:
             value = value | {"classes": {}}  # The form's suggestion, left as it was.
         if file := self.form.new_files().get("path"):
-            seen = glance(path_of(file), str(file.name))
+            seen = first_look(path_of(file), str(file.name))
             # A study file's columns stand until its own file is first uploaded: the reader is lenient about them.
             replaced = self.is_new or self.value["path"] in self.uploads
             if replaced and not {value.get("text"), value.get("label")} <= set(seen.columns):
@@ -137,12 +137,14 @@ class DatasetEditor(Editor):
             value = value | {"package": self.value["package"]}
         super().apply(data, value)
 
-    def _glance(self) -> Glance:
+    def _first_look(self) -> FirstLook:
         try:
             upload = self.uploads[self.value["path"]]
-            return glance(files.local_path(upload.stored.name), upload.name)
+            return first_look(
+                files.local_path(upload.stored.name), upload.name, self.value["encoding"], self.value["sheet"]
+            )
         except (KeyError, *USER_ERRORS):
-            return Glance()
+            return FirstLook()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from explain.data.archives import Archive, write_zip
 from explain.data.files import MAX_BYTES, MB
 from surveys import files
-from surveys.admin.editing.glance import glance
+from surveys.admin.editing.first_look import first_look
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.lifecycle import Upload
 
@@ -50,7 +50,7 @@ class UploadField(forms.FileField):
             if self.key == "weights":
                 _check_weights(file)
             else:
-                glance(path_of(file), str(file.name))
+                first_look(path_of(file), str(file.name))
         except USER_ERRORS as error:
             raise forms.ValidationError(str(error)) from None
         return file

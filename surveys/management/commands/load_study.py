@@ -39,6 +39,12 @@ class Command(StudyCommand):
             study = lifecycle.create_study(spec, uploads, owner)
         start_build(study)
         build_with_progress(study, Console(file=self.stdout._out))
+        for name in spec.datasets:
+            summary = read.summary if (read := study.artifact("dataset", name)) else {}
+            for note in summary.get("notes", ()):
+                self.stdout.write(f"{name}: {note}")
+            for each in summary.get("skipped", ()):
+                self.stdout.write(f"{name}: skipped {each['count']:,}, such as {each['where'][0]}: {each['reason']}")
         for name in spec.models:
             if measured := study.artifact("predictions", name):
                 self.stdout.write(

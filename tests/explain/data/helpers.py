@@ -12,12 +12,13 @@ def delimited(rows, delimiter=",", newline="\n"):
     return file.getvalue()
 
 
-def workbook(*sheets):
+def workbook(*sheets, hidden=()):
     import openpyxl
 
     book, file = openpyxl.Workbook(), io.BytesIO()
-    for rows in sheets:
+    for place, rows in enumerate(sheets):
         sheet = book.create_sheet()
+        sheet.sheet_state = "hidden" if place in hidden else "visible"
         for row in rows:
             sheet.append(row)
     book.save(file)

@@ -58,6 +58,96 @@ def test_train_and_test_folders_keep_their_split(tmp_path):
     assert skipped(dataset) == {"in neither the training nor the test part": ["val/cat/4.png"]}
 
 
+def pets(*layouts):
+    return [layout.format(pet) for layout in layouts for pet in ("cat", "dog")]
+
+
+def read_folders(tmp_path, folders, tables=None, **options):
+    entries = {f"{folder}/{n}{k}.png".lstrip("/"): noise(2 * n + k) for n, folder in enumerate(folders) for k in (0, 1)}
+    return read_dataset(write(tmp_path, {"a.zip": zipped(entries | (tables or {}))}) / "a.zip", **options)
+
+
+@pytest.mark.parametrize(
+    ("folders", "held_out"),
+    [
+        (pets("training_set/training_set/{}", "test_set/test_set/{}"), "test_set"),
+        (pets("train/images/{}", "test/images/{}"), "test"),
+        (pets("TrainingSet/{}", "TestSet/{}"), "TestSet"),
+        (pets("train/{}/images", "valid/{}/images"), "valid"),
+        (pets("{}/train", "{}/test"), "/test/"),
+        ([*pets("seg_train/seg_train/{}", "seg_test/seg_test/{}"), "seg_pred/seg_pred"], "seg_test"),
+        ([*pets("train/{}"), "test"], "train"),
+        ([*pets("train/{}"), "test/unknown"], "train"),
+        ([*pets("data/{}"), "docs"], "data"),
+        (pets("val/{}", "test/{}"), ""),
+        (pets("part_1/{}", "part_2/{}"), ""),
+        (pets("pets/{}", "pets/pets/{}"), ""),
+        (["cat/persian", "cat/siamese", "dog/pug", "dog/collie"], ""),
+    ],
+    ids=lambda value: value[-1] if isinstance(value, list) else "",
+)
+def test_split_and_wrapper_folders_are_not_classes(tmp_path, folders, held_out):
+    dataset = read_folders(tmp_path, folders)
+    assert dataset.classes == ("cat", "dog")
+    assert all(held_out in name and label in name for name, label in labelled(dataset))
+    assert len(dataset.train) + len(dataset.held_out) + sum(each.count for each in dataset.skipped) == 2 * len(folders)
+
+
+def test_a_train_and_a_test_tube_can_be_classes(tmp_path):
+    classes = ("bus", "car", "ship", "test_tube", "train")
+    assert read_folders(tmp_path, classes).classes == classes
+
+
+def test_two_levels_that_could_both_be_the_classes_are_refused_until_a_pattern_chooses(tmp_path):
+    folders = pets("north/{}", "south/{}")
+    with pytest.raises(ExplainError, match=r"outer folders \(north, south\) or the inner ones \(cat, dog\)"):
+        read_folders(tmp_path, folders)
+    assert read_folders(tmp_path, folders, pattern="{label}/*").classes == ("cat", "dog")
+    assert read_folders(tmp_path, folders, pattern="{label}/*/*").classes == ("north", "south")
+
+
+@pytest.mark.parametrize(
+    ("folders", "table", "options"),
+    [
+        (["", ""], "file,label\n00.png,cat\n01.png,dog\n10.png,cat\n11.png,dog\n", {}),
+        (["images"] * 2, "id;breed\n00;cat\n01;dog\n10;cat\n11;dog\n", {}),
+        (["images"] * 2, "00.png,cat\n01.png,dog\n10.png,cat\n11.png,dog\n", {}),
+        (
+            ["a", "b"],
+            "path,age,dx\na\\00.PNG,1,cat\n./a/01.png,2,dog\nb/10.png,3,cat\nb/11.png,4,dog\n",
+            {"label": "dx"},
+        ),
+    ],
+)
+def test_a_table_beside_the_images_gives_their_labels(tmp_path, folders, table, options):
+    dataset = read_folders(tmp_path, folders, {"labels.csv": table}, held_out=1, **options)
+    assert [(name[-6:-4], label) for name, label in labelled(dataset)] == list(
+        zip(["00", "01", "10", "11"], ["cat", "dog"] * 2, strict=True)
+    )
+    assert not dataset.skipped
+
+
+def test_images_and_rows_that_lack_each_other_are_counted(tmp_path):
+    tables = {"train.csv": "id,label\n00,x\n01,y\n99,x\n", "sample_submission.csv": "id,label\n10,x\n11,x\n"}
+    found = skipped(read_folders(tmp_path, ["train", "test"], tables, held_out=1))
+    assert found["no image has this name"] == ["train.csv, row 4"]
+    assert found["not listed in the table of labels"] == ["test/10.png", "test/11.png"]
+
+
+def test_a_table_that_repeats_the_folders_leaves_the_classes_their_names(tmp_path):
+    table = "file,label\n00.png,0\n01.png,0\n10.png,1\n11.png,1\n"
+    assert read_folders(tmp_path, pets("{}"), {"metadata.csv": table}).classes == ("cat", "dog")
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [("file,age,dx\n00.png,1,x\n01.png,2,y\n", "`label` as one of 'file', 'age', 'dx'"), ("cat dog", "no labels")],
+)
+def test_images_whose_labels_are_unclear_do_not_load_as_one_class(tmp_path, table, cause):
+    with pytest.raises(ExplainError, match=cause):
+        read_folders(tmp_path, ["images"], {"labels.csv": table})
+
+
 @pytest.mark.parametrize(
     ("pattern", "name"), [("pet_*_{label}.png", "pet_01_great_dane.png"), ("{label}_*.png", "great_dane_12.PNG")]
 )

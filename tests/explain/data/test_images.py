@@ -28,6 +28,14 @@ def transparent_palette():
     return encoded(image, transparency=255)
 
 
+def deep_colour_png(pixels):
+    """Pillow cannot write 16-bit colour."""
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels)
+    header = struct.pack(">IIBBBBB", pixels.shape[1], pixels.shape[0], 16, 2, 0, 0, 0)
+    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"]
+    return noise(0)[:8] + b"".join(struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
+
+
 SAVED_AS = {
     "rotated JPEG": encoded(SIDEWAYS.convert("RGB"), "JPEG", exif=TURN, quality=95),
     "rotated CMYK JPEG": encoded(SIDEWAYS.convert("CMYK"), "JPEG", exif=TURN, quality=95),
@@ -36,6 +44,11 @@ SAVED_AS = {
     "16-bit PNG": encoded(Image.fromarray(UPRIGHT.astype(np.uint16) * 257)),
     "16-bit TIFF": encoded(Image.fromarray(UPRIGHT.astype(np.uint16) * 257), "TIFF"),
     "float TIFF": encoded(Image.fromarray(UPRIGHT.astype(np.float32) / 255), "TIFF"),
+    "12-bit PNG": encoded(Image.fromarray(np.rint(UPRIGHT * (4095 / 255)).astype(np.uint16))),
+    "12-bit colour PNG": deep_colour_png(np.dstack([np.rint(UPRIGHT * (4095 / 255))] * 3)),
+    "faint float TIFF": encoded(Image.fromarray(UPRIGHT.astype(np.float32) / 25_500), "TIFF"),
+    "signed float TIFF": encoded(Image.fromarray(UPRIGHT.astype(np.float32) / 100 - 1.2), "TIFF"),
+    "signed integer TIFF": encoded(Image.fromarray(UPRIGHT.astype(np.int32) * 8 - 1000), "TIFF"),
     "grey with alpha": encoded(transparent("LA")),
     "transparent palette": transparent_palette(),
     "WebP": encoded(GREY, "WEBP", lossless=True),
@@ -48,6 +61,20 @@ def test_an_image_looks_as_in_a_viewer_both_opened_and_imported(form, tmp_path):
     for image in (open_image(SAVED_AS[form]), imported):
         assert image.mode in ("L", "RGB")
         np.testing.assert_allclose(np.asarray(image.convert("L"), int), UPRIGHT, atol=3)
+
+
+def test_the_deep_images_of_a_data_set_share_one_scale(tmp_path):
+    scans = {f"a/{top}.png": encoded(Image.fromarray(np.array([[0, top]], np.uint16))) for top in (819, 4000)}
+    dataset = read_dataset(write(tmp_path, scans), held_out=1)
+    assert [np.max(image) for image in dataset.held_out.inputs] == [51, 249]
+    assert "4095 as white" in dataset.notes[0]
+
+
+@pytest.mark.parametrize("mode", ["LA", "RGBA"])
+@pytest.mark.parametrize("ink", [0, 255])
+def test_a_drawing_on_nothing_stands_out_from_its_background(mode, ink):
+    drawing = Image.fromarray(np.dstack([np.full_like(UPRIGHT, ink), UPRIGHT])).convert(mode)
+    np.testing.assert_array_equal(open_image(encoded(drawing)).convert("L"), UPRIGHT if ink else 255 - UPRIGHT)
 
 
 def test_a_large_photograph_is_scaled_down_and_loses_its_metadata():

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explain.data import files, tables
+from explain.data import files, table_rows
 from explain.data.tables import column_names, read_table
 from explain.errors import ExplainError
 from tests.explain.data.helpers import delimited, workbook, zipped
@@ -16,6 +16,15 @@ from tests.explain.data.helpers import delimited, workbook, zipped
 TEXTS = ["Great café, would go again", 'He said "no" – twice', "naïve; but\tnice", "Two\nlines"]
 ROWS = [["id", "text", "label"], *([i, text, label] for i, (text, label) in enumerate(zip(TEXTS, "5151", strict=True)))]
 UNTIDY = [["Reviews, 2024"], [], ["ID", " Text", "LABEL "], ROWS[1], ["", "", ""], ROWS[2], [], *ROWS[3:], []]
+
+
+def written_by_r(delimiter):
+    """Row names have no cell in the header, and quotation marks are escaped by a backslash."""
+    rows = [[json.dumps(str(cell), ensure_ascii=False) for cell in row] for row in ROWS]
+    text = "".join(delimiter.join(row) + "\n" for row in (rows[0][1:], *rows[1:]))
+    return text.replace("\\t", "\t").replace("\\n", "\n").encode()
+
+
 SAVED_AS = {
     "plain": delimited(ROWS).encode(),
     "semicolons in Windows-1252": delimited(ROWS, ";", "\r\n").encode("cp1252"),
@@ -26,6 +35,24 @@ SAVED_AS = {
     "two files joined": delimited([*ROWS[:3], ROWS[0], *ROWS[3:]]).encode(),
     "gzip": gzip.compress(delimited(ROWS).encode()),
     "JSON Lines": "\n\n".join(json.dumps({"Text": text, "label": int(label)}) for _, text, label in ROWS[1:]).encode(),
+    "JSON array": json.dumps([{"text": text, "label": int(label)} for _, text, label in ROWS[1:]], indent=1).encode(),
+    "JSON array under a key": json.dumps(
+        {"v": 1, "rows": [dict(zip(ROWS[0], r, strict=True)) for r in ROWS[1:]]}
+    ).encode(),
+    "pandas' JSON": json.dumps({"text": dict(enumerate(TEXTS)), "label": dict(enumerate([5, 1, 5, 1]))}).encode(),
+    "pandas' split JSON": json.dumps({"columns": ROWS[0], "index": [0, 1, 2, 3], "data": ROWS[1:]}).encode(),
+    "pandas' index": delimited([["", *ROWS[0][1:]], *ROWS[1:]]).encode(),
+    "R's write.table": written_by_r(" "),
+    "R's write.table with tabs": written_by_r("\t"),
+    "joined in another order": delimited(
+        [*ROWS[:3], ["\ufeffLabel", "Text", "Id"], *(r[::-1] for r in ROWS[3:])]
+    ).encode(),
+    "totals and a note": delimited(
+        [*ROWS, ["Summe:", "", "12,0"], ["Mittelwert", "", 3], [], ["Quelle: wir"]], ";"
+    ).encode(),
+    "subtotals": delimited([*ROWS[:3], ["Total", "", 6], [], ROWS[3], ["Subtotal", "", 5], ROWS[4]]).encode(),
+    "two sheets": workbook(ROWS[:3], [row[::-1] for row in (ROWS[0], *ROWS[3:])]),
+    "hidden sheet first": workbook([ROWS[0], [9, "stale", 1]], ROWS, hidden=[0]),
     "second sheet": workbook([["Notes"]], [ROWS[0], *([i, text, float(label)] for i, text, label in ROWS[1:])]),
 }
 
@@ -70,6 +97,69 @@ def test_tab_separated_corpora_may_leave_quotation_marks_bare():
     assert table.columns["text"] == ['"Great" film', '"never closed', "last"]
 
 
+def test_bare_quotation_marks_between_tabs_swallow_no_rows():
+    table = read_table(b'text\tlabel\n"So good\t1\nplain\t0\nhe said"\t1\n', ["text", "label"])
+    assert table.columns == {"text": ['"So good', "plain", 'he said"'], "label": ["1", "0", "1"]}
+
+
+def test_every_row_of_a_workbook_is_read_or_listed_with_its_reason():
+    first = [["Wave 1"], ["text", "label"], ["a", 1], ["TEXT", "Label"], ["b", 2], ["Total", 3]]
+    book = workbook([["text", "label"], ["old", 1]], first, [["text", "label"], ["c", 1]], [["a memo"]], hidden=[0])
+    table = read_table(book, ["text", "label"], name="a.xlsx")
+    assert [table.place(i) for i in range(3)] == ["sheet Sheet2, row 3", "sheet Sheet2, row 5", "sheet Sheet3, row 2"]
+    assert table.notes == [
+        "a.xlsx: the sheets 'Sheet2' (2 rows), 'Sheet3' (1 rows) were read as one table.",
+        "a.xlsx: left out sheet Sheet2, row 1 (above the header).",
+        "a.xlsx: left out sheet Sheet2, row 4 (a repeat of the header).",
+        "a.xlsx: left out sheet Sheet2, row 6 (a row of totals).",
+        "a.xlsx: left out sheet Sheet1, row 1; sheet Sheet1, row 2 (the sheet is hidden).",
+        "a.xlsx: left out sheet Sheet4, row 1 (the sheet lacks the columns).",
+    ]
+    assert read_table(book, ["text"], sheet="Sheet1").columns == {"text": ["old"]}
+    with pytest.raises(ExplainError, match=r"no sheet 'Final'\. It has 'Sheet1', 'Sheet2'"):
+        read_table(book, ["text"], sheet="Final")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\r\n"])
+def test_a_category_that_is_called_like_a_total_is_data(newline):
+    rows = [["rating", "price"], ["good", 1], ["average", 2], ["poor", 3], ["average", 4]]
+    table = read_table(delimited(rows, newline=newline).encode(), ["rating", "price"])
+    assert (table.columns["price"], table.skipped) == (list("1234"), [])
+
+
+@given(st.lists(st.sampled_from(["a,1", "b,", "", "Total,2", "mean,3", "Text,Label", "note", "a,b,c", ",4"])))
+def test_no_row_vanishes_or_is_invented(lines):
+    table = read_table("\n".join(["text,label", *lines]).encode(), ["text", "label"], skip_overlong=True)
+    accounted = table.rows + [int(place.removeprefix("row ")) for place, _ in table.skipped]
+    assert sorted(accounted) == [number for number, line in enumerate(lines, 2) if line]
+
+
+@pytest.mark.parametrize("save", [lambda rows: delimited(rows).encode(), workbook])
+def test_every_column_is_kept_in_order_with_its_text_as_written(save):
+    data = save([["", "Case ID", "Story", "x"], [0, "007", "  Two  spaces\n", "NA"]])
+    table = read_table(data, ["story"], every_column=True, verbatim=True)
+    assert list(table.columns.items()) == [("Case ID", ["007"]), ("story", ["  Two  spaces\n"]), ("x", ["NA"])]
+    assert list(read_table(data, [], every_column=True).columns) == ["Case ID", "Story", "x"]
+
+
+def test_nested_json_arrives_as_json_text():
+    table = read_table(b'[{"a": [[0, 3]], "b": null}, {"a": {"k": true}, "c": 1.5}]', ["a"], every_column=True)
+    assert (table.columns, table.rows) == ({"a": ["[[0, 3]]", '{"k": true}'], "b": ["", ""], "c": ["", "1.5"]}, [1, 2])
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("Łódź", "cp1250"), ("映画", "shift_jis"), ("Привет", "utf-16-le")])
+def test_a_given_encoding_is_used(text, encoding):
+    table = read_table(f"text\n{text}\n".encode(encoding), ["text"], encoding=encoding)
+    assert (table.columns, table.notes) == ({"text": [text]}, [])
+
+
+def test_an_encoding_that_was_guessed_is_named():
+    assert "read as Windows-1252" in read_table(SAVED_AS["semicolons in Windows-1252"], ["text"]).notes[0]
+    assert read_table(SAVED_AS["plain"], ["text"]).notes == []
+    with pytest.raises(ExplainError, match="no encoding 'rot13'"):
+        read_table(b"text", ["text"], encoding="rot13")
+
+
 def test_an_optional_column_is_there_only_if_the_file_has_it():
     assert read_table(b"a,B\n1\n", ["a"], optional=["b", "c"]).columns == {"a": ["1"], "b": [""]}
 
@@ -84,7 +174,7 @@ def test_an_optional_column_is_there_only_if_the_file_has_it():
         (b'text,label\nok,1\n"never closed,1\nmore,0\n', "row 3: a quotation mark"),
         (b'{"text": "a", "label": 1}\n{"text": \n', "line 2: not valid JSON"),
         (b'{"text": ' + b"[" * 100_000, "nested too deeply"),
-        (b'[{"text": "a"}]', "JSON Lines"),
+        (b'[{"text": "a"},\n{"text"}]', "line 2: not valid JSON"),
         (pickle.dumps({"text": []}), "pickle"),
         (gzip.compress(pickle.dumps([])), "pickle"),
         (gzip.compress(b"text,label\n" * 50)[:-9], "incomplete gzip"),
@@ -131,7 +221,7 @@ def test_an_oversized_file_is_refused(tmp_path):
 
 
 def test_too_many_rows_are_refused(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_ROWS", 3)
+    monkeypatch.setattr(table_rows, "MAX_ROWS", 3)
     with pytest.raises(ExplainError, match="limit of 3 rows"):
         read_table(b"text\na\nb\nc\n", ["text"])
 

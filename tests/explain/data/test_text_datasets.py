@@ -3,6 +3,7 @@ import json
 from importlib.util import find_spec
 from pathlib import Path
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -80,6 +81,37 @@ def test_train_and_test_tables_keep_their_split_and_the_test_table_keeps_shared_
     dataset = read_dataset(tmp_path)
     assert (labelled(dataset, "train"), labelled(dataset)) == ([("a", "x")], [("B", "y")])
     assert skipped(dataset) == {"duplicate of a held-out example": ["train row 3"]}
+
+
+@pytest.mark.parametrize("test_file", ["id,text\n1,e\n", "text,label\ne,-1\nf,-1\n", "text,label\ne,\n"])
+def test_a_competitions_unlabelled_test_file_is_left_out(tmp_path, test_file):
+    files = {"sample_submission.csv": "id,label\n1,x\n", "test.csv": test_file}
+    dataset = read_dataset(write(tmp_path, files | {"train.csv": "text,label\na,x\nb,y\nc,x\nd,y\n"}), held_out=0.5)
+    assert dataset.summary()["counts"] == {name: {"train": 1, "held_out": 1} for name in "xy"}
+    assert "test" in f"{dataset.notes}{dataset.skipped}"
+
+
+def test_sheets_named_train_and_test_keep_their_split(tmp_path):
+    book = openpyxl.Workbook()
+    for title, rows in {"Train": [("a", "x"), ("b", "y"), ("Total", 2)], "Test": [("c", "y")]}.items():
+        sheet = book.create_sheet(title)
+        for row in [("text", "label"), *rows]:
+            sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    dataset = read_dataset(tmp_path / "a.xlsx")
+    assert (labelled(dataset, "train"), labelled(dataset)) == ([("a", "x"), ("b", "y")], [("c", "y")])
+    assert skipped(dataset) == {"a row of totals": ["sheet Train, row 4"]}
+
+
+def test_the_encoding_is_named_or_given(tmp_path):
+    write(tmp_path, {"a.csv": "text,label\nświetny film o niczym,x\n".encode("cp1250")})
+    assert "read as Windows-1252" in read_dataset(tmp_path, held_out=1).summary()["notes"][0]
+    assert labelled(read_dataset(tmp_path, held_out=1, encoding="cp1250")) == [("świetny film o niczym", "x")]
+
+
+def test_spreadsheet_errors_in_other_languages_are_not_classes(read):
+    labels = ["#NV", "#WERT!", "#¡DIV/0!", "<NA>", "#wow!"]
+    assert read(zip("abcde", labels, strict=True), held_out=1).classes == ("#wow!",)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from surveys import files
 from surveys.models import Study
+from tests.explain.data.helpers import zipped as zip_of
 from tests.exploring import url
 from tests.studies import PAPER_BLOCKS
 
@@ -38,6 +39,15 @@ def test_a_dangerous_file_starts_no_study(admin_client, start, name, content, ca
     data = {"slug": "new", "items": 3, "source" if start == "paper" else "file": SimpleUploadedFile(name, content())}
     assert cause in admin_client.post(f"{NEW}?start={start}", data).text
     assert (Study.objects.count(), set(files.stored_names())) == (0, stored)
+
+
+def test_the_columns_are_suggested_from_the_file_that_will_be_read(admin_client):
+    rows = "".join(f"{n},a review of some length {n},{n % 2}\n" for n in range(10))
+    entries = {"sample_submission.csv": "id,guess\n1,0\n", "test.csv": "id,review\n1,so so\n"}
+    source = SimpleUploadedFile("a.zip", zip_of(entries | {"train.csv": "id,review,liked\n" + rows}))
+    admin_client.post(f"{NEW}?start=paper", {"slug": "new", "items": 3, "source": source})
+    dataset = Study.objects.get().spec.datasets["data"]
+    assert (dataset.text, dataset.label) == ("review", "liked")
 
 
 def test_an_oversized_upload_is_refused_with_the_limit(admin_client, settings):

@@ -1,0 +1,43 @@
+"""What a table's cells and rows are: names of columns, and totals that are not data."""
+
+import re
+from typing import Any
+
+from explain.data.numbers import is_missing_number, is_number
+
+_SEPARATORS = re.compile(r"[\s_.\-]+")
+TOTAL_WORDS = (
+    r"(?P<partial>sub.?totals?|sous.total|zwischensumme|teilergebnis|小計|小计)"
+    r"|(grand )?total(s|e|en|es)?( g[eé]n[eé]ral| geral)?|sum|summe|somme|suma|soma|summa|totaal|gesamt\w*|ergebnis"
+    r"|razem|celkem|toplam|yhteensä|итого?|всего|合計|合计|总计|總計|総計|합계"
+    r"|all|overall|average|mean|median|count|mittelwert|durchschnitt|anzahl|moyenne|promedio|gemiddelde|平均"
+)
+_TOTAL = re.compile(TOTAL_WORDS)
+
+
+def header_key(name: str) -> str:
+    """Column names match whatever their letter case, and whether spaces, dots, hyphens or underscores join words."""
+    # In the middle of two joined files, a byte-order mark also keeps the quotation marks after it from being read.
+    return _SEPARATORS.sub(" ", name.strip('\ufeff"')).strip().casefold()
+
+
+def cell_text(value: Any) -> str:
+    """A value from a workbook or from JSON, as it would stand in a CSV file."""
+    if isinstance(value, str):
+        return value.replace("\r\n", "\n")
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)
+
+
+def is_empty(row: list[str]) -> bool:
+    return not any(map(str.strip, row))
+
+
+def total_named(row: list[str]) -> re.Match[str] | None:
+    """The word that opens a row such as "Total:,,12", in which all else is numbers."""
+    first, *others = [cell.strip() for cell in row if cell.strip()] or [""]
+    word = len(first) < 40 and _TOTAL.fullmatch(re.sub(r" ?(\(.*\))?:?$", "", header_key(first)))
+    if word and all(is_number(cell) or is_missing_number(cell) or cell.startswith("=") for cell in others):
+        return word
+    return None

@@ -1,0 +1,78 @@
+"""A first look at a data file, to refuse it at once or to fill in a form. A worker does the real reading."""
+
+import csv
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from explain.data import idx
+from explain.data.cells import header_key
+from explain.data.files import EncodingError
+from explain.data.headers import find_headers, guess_header
+from explain.data.labels import LABEL_COLUMNS
+from explain.data.sheets import sheets_of
+from explain.data.sources import DataFile, open_source
+from explain.data.words import split_words
+from explain.errors import ExplainError
+from surveys.spec.sources import DatasetSpec
+
+SAMPLE_ROWS = 500
+MOST_LABELS = 50
+MOST_WORDS = 80
+"""Four longer texts no longer fit one screen."""
+
+
+@dataclass(frozen=True)
+class FirstLook:
+    """Empty where the reader will have to ask for something, such as an encoding or a choice among files."""
+
+    columns: tuple[str, ...] = ()
+    images: int = 0
+    """How many image files there are. IDX files count as one."""
+    suggested: dict[str, Any] = field(default_factory=dict)
+    """A table's likely `text` and `label`, and a `max_words` that leaves enough texts to choose from."""
+
+
+@lru_cache(maxsize=32)
+def first_look(path: Path, name: str, encoding: str = "", sheet: str = "") -> FirstLook:
+    """Raises ExplainError for pickles, bombs, ZIPs that lead outside themselves and the like."""
+    with open_source(path, name) as source:
+        if source.holds_idx or source.image_names:
+            return FirstLook(images=len(source.image_names) or 1)
+        try:
+            file = source.main_file()
+        except ExplainError:
+            return FirstLook()
+        try:
+            return _into_table(file, encoding, sheet)
+        except EncodingError:
+            return FirstLook()
+
+
+def _into_table(file: DataFile, encoding: str, only: str) -> FirstLook:
+    if (data := file.read()).startswith(idx.SIGNATURE):
+        return FirstLook(images=1)
+    sheets = sheets_of(data, file.name, encoding=encoding, only=only)
+    columns = tuple(dict.fromkeys(guess_header(sheets)))
+    for sheet, top in find_headers(sheets, set(map(header_key, columns))).items() if len(columns) > 1 else ():
+        rows: list[list[str]] = []
+        with suppress(csv.Error):
+            rows.extend([cell.strip() for cell in row] for row in islice(sheet.rows(), top, SAMPLE_ROWS))
+        body = [dict(zip(rows[0], row, strict=False)) for row in rows[1:]]
+        cells = {column: [row[column] for row in body if row.get(column)] for column in columns}
+        return FirstLook(columns, suggested=_suggest(cells))
+    return FirstLook(columns)
+
+
+def _suggest(cells: dict[str, list[str]]) -> dict[str, Any]:
+    text = max(cells, key=lambda column: sum(len(cell.split()) for cell in set(cells[column])))
+    others = [column for column in cells if column != text]
+    named = [column for name in LABEL_COLUMNS for column in others if header_key(column) == name]
+    repeating = [column for column in others if 1 < len(set(cells[column])) <= min(MOST_LABELS, len(cells[column]) - 1)]
+    words = median([len(split_words(cell)) for cell in cells[text]] or [0])
+    longest = max(DatasetSpec.model_fields["max_words"].default, min(MOST_WORDS, round(words)))
+    return {"text": text, "label": (named + repeating + others)[0], "max_words": longest}
