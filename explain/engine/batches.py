@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from explain.errors import ExplainError
 
 CPU_BUDGET = 24 << 20
-"""Bytes in a batch's largest tensor. Larger batches leave the cache, and the allocator maps each one afresh."""
+"""The bytes in a batch's largest tensor. A larger one would not fit the cache, and would be slow to allocate."""
 _TENSORS_ALIVE = 16
 
 
@@ -27,7 +27,7 @@ def in_batches(costs: NDArray[np.number], limit: float, run: Callable[[int, int]
     start = 0
     while start < len(costs):
         before = ends[start] - costs[start]
-        even = (ends[-1] - before) / np.ceil((ends[-1] - before) / limit)  # no small batch is left for the end
+        even = (ends[-1] - before) / np.ceil((ends[-1] - before) / limit)  # Even sizes avoid a tiny last batch.
         stop = min(np.searchsorted(ends, before + even) + 1, np.searchsorted(ends, before + limit, "right"))
         stop = max(min(int(stop), len(costs)), start + 1)
         try:

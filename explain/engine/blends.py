@@ -1,4 +1,4 @@
-"""The general path: the model itself, called on batches of blends of the input and a reference."""
+"""Calls the model itself on blends of the input and a reference. This works for any model, as it needs no rules."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -43,7 +43,7 @@ class Blends:
         return reference
 
     def edit(self, weights: Tensor) -> Edit:
-        """For weights of shape (blends, units)."""
+        """The edit that turns a batch of copies into blends, for weights of shape (blends, units)."""
 
         def blend(source: Tensor, positions: Tensor) -> Tensor:
             spread, owners = weights.to(source.dtype), self.prediction.owners
@@ -63,7 +63,7 @@ class Blends:
         return {source: edit(source.value, positions) for source, positions in graph.sources.items()}
 
     def logits(self, weights: Tensor) -> Tensor:
-        """(blends, classes)."""
+        """The logits, (blends, classes), for weights of shape (blends, units)."""
         return self.prediction.call(len(weights), self.edit(weights)).reshape(len(weights), -1)
 
     @cached_property
@@ -78,7 +78,7 @@ class Blends:
         weights = torch.arange(2, device=self.prediction.device)[:, None].expand(2, self.prediction.units.count)
         try:
             together = self.prediction.call(2, self.edit(weights))
-        except Exception:  # whatever it is, the model has just run on each of the two alone
+        except Exception:  # The model has just run on each input alone, so the batch is the cause.
             return False
         if together.numel() != alone.numel() or len(together) != 2:
             return False
@@ -108,7 +108,7 @@ class Blends:
 
 
 def gradients(output: Tensor, inputs: list[Tensor]) -> list[Tensor]:
-    """Of a scalar; the graph is kept, so that one forward pass serves every class."""
+    """The gradients of a scalar. Autograd's graph is kept, so that one forward pass serves every class."""
     found = torch.autograd.grad(output, inputs, retain_graph=True, allow_unused=True) if output.requires_grad else ()
     if all(gradient is None for gradient in found):
         raise ExplainError("No gradient reaches the input: the model uses detach() or no_grad(). Occlusion needs none.")

@@ -1,4 +1,4 @@
-"""Layer-wise relevance propagation, as the backward pass of a record whose gradients are reweighted.
+"""Layer-wise relevance propagation, as the backward pass of a graph whose gradients are reweighted.
 
 Write each relevance as activation * g. The proportional rule then turns g at a layer's output z into
 W'(g z / (z + ε sign z)) at its input, an activation f multiplies g by f(a) / a, and a maximum passes g to its winner.

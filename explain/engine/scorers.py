@@ -25,7 +25,7 @@ def perturbation(prediction: Prediction, reference: Any, keep: bool) -> Scorer:
     try:
         graph = prediction.graph
         program = None if graph.branches else compile_graph(graph, NoSplit())
-    except ExplainError:  # the model itself needs no rules, and says what is wrong if anything is
+    except ExplainError:  # Calling the model directly needs no rules, and reports any real fault again.
         program = None
     if program is None:
         return direct_perturbation(blends, keep)
@@ -54,7 +54,10 @@ def direct_perturbation(blends: Blends, keep: bool) -> Scorer:
 def in_groups(
     prediction: Prediction, run: Callable[[Groups, int], Tensor], costs: Callable[[Groups], np.ndarray]
 ) -> Scorer:
-    """`run` scores the last so many of some groups; those before them are their parents."""
+    """A scorer that works in batches, given the bytes that each group `costs`.
+
+    `run(groups, wanted)` gives the logits of the last `wanted` groups. Any groups before those are their parents.
+    """
 
     def score(groups: Groups, classes: Sequence[int]) -> np.ndarray:
         scores = np.empty((len(groups), len(classes)))

@@ -63,7 +63,11 @@ class Units:
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """Groups to score together. A group is its parent, if it has one, and its own members, which the parent lacks."""
+    """Groups of units to score together.
+
+    A group may have a parent. It then holds the parent's units as well as its own members, and only the difference
+    that its own members make has to be computed.
+    """
 
     members: Indices
     starts: Indices
@@ -94,7 +98,7 @@ class Groups:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
     def part(self, start: int, stop: int) -> "Groups":
-        """These groups, after any earlier ones that are their parents."""
+        """A range of the groups, preceded by any earlier groups that are their parents."""
         if stop - start == len(self):
             return self
         chosen, parents = family(self.parents, start, stop)
@@ -131,7 +135,7 @@ def ranges(starts: Indices, lengths: Indices) -> Indices:
 
 
 def family(parents: Indices, start: int, stop: int) -> tuple[Indices, Indices]:
-    """A range of groups after any earlier ones that are their parents, and the parents as indices into those."""
+    """The numbers of a range of groups, preceded by their earlier parents, and each one's parent within that list."""
     own = parents[start:stop]
     chosen = np.concatenate([np.unique(own[(own >= 0) & (own < start)]), np.arange(start, stop)])
     return chosen, np.where(parents[chosen] < 0, -1, np.searchsorted(chosen, parents[chosen]))

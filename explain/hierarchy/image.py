@@ -43,7 +43,7 @@ def _patches(selected: np.ndarray) -> list[Members]:
 
 
 def _renumbered(before: dict[Members, int], patches: list[Members]) -> dict[Members, int]:
-    """A unit beside two patches takes its priority from the higher-numbered one. The authors' package numbers so.
+    """Numbers the patches as the authors' package does. A unit beside two takes its priority from the higher number.
 
     A patch keeps the lowest number among its parts, and new ones get the free numbers from the bottom of the image up.
     In the first round, and when there are many, they are numbered in raster order.

@@ -1,4 +1,8 @@
-"""The state that rules share while a record is turned into steps."""
+"""The state that rules share while a graph is turned into steps.
+
+A register is the key under which a running program keeps a tensor: a node of the graph, or a fresh object for a result
+that lies between two nodes.
+"""
 
 from collections.abc import Callable, Hashable
 
@@ -14,7 +18,7 @@ from explain.engine.trace.ops import channels_last
 
 class Compiler:
     operation: Operation
-    """The one being compiled."""
+    """The operation that is being compiled."""
 
     def __init__(self, graph: Graph, split: Split) -> None:
         self.graph, self.split = graph, split
@@ -43,7 +47,7 @@ class Compiler:
         return register
 
     def linear(self, step: Step, *inputs: Hashable, shape: tuple[int, ...] | None = None) -> Hashable:
-        """Adds a step that biases pass through."""
+        """Adds a linear step. Any biases that are kept apart pass through it too."""
         register = self.emit(step, *inputs, shape=shape)
         if any(source in self.apart for source in inputs):
             like = next(iter(self.apart.values()))
@@ -66,7 +70,7 @@ class Compiler:
         return self.linear(step, source) if linear else self.emit(step, source)
 
     def biased(self, source: Hashable, unbiased: Callable[[], Tensor], bias: Tensor | None) -> Hashable:
-        """Adds a constant to a register that no other rule knows. `unbiased` gives the register's recorded value."""
+        """Adds a bias to a register that the calling rule has just made. `unbiased` gives its recorded value."""
         if bias is None or not bias.any():
             return source
         if isinstance(self.split, SupplementSplit):
@@ -83,7 +87,7 @@ class Compiler:
         return self.linear(lambda values: values.reshape(-1, *padded).expand(-1, *shape).contiguous(), node)
 
     def name(self, register: Hashable, node: Node) -> None:
-        """Makes the register that was added last hold a recorded tensor."""
+        """Renames the register that was added last to a node, so that later operations find their input."""
         last = self.instructions.pop()
         assert last.output is register
         self.instructions.append(Instruction(last.step, last.inputs, node, last.shape))

@@ -1,4 +1,7 @@
-"""One rule for every operation that only rearranges: run it on element numbers, and see where they land."""
+"""One rule for every operation that only rearranges.
+
+The operation is run on a tensor of element numbers. Where each number lands tells how to move any other values.
+"""
 
 import torch
 from torch import Tensor
@@ -26,7 +29,7 @@ def move(compiler: Compiler) -> None:
         if output is not None:
             compiler.name(compiler.linear(step, *inputs, shape=output.value.shape), output)
             if all(node in compiler.tokens for node in inputs):
-                # Counted from 1 on the way, since constants come out as 0.
+                # The step turns constants into 0, so the tokens are counted from 1 while they pass through it.
                 compiler.tokens[output] = step(*(compiler.tokens[node][None] + 1 for node in inputs))[0].long() - 1
 
 
@@ -59,7 +62,7 @@ def _probe(operation: Operation, keeps_constants: bool) -> list[Step]:
     steps: list[Step] = []
     for index, shifted, output in zip(found, landed(numbers + 1), operation.outputs, strict=True):
         moved = shifted == index + 1
-        moved &= shifted != index  # a huge constant absorbs the 1
+        moved &= shifted != index  # Adding 1 to a huge constant leaves it unchanged.
         value = output.value.detach() if output else index
         constants = value if keeps_constants else value.new_zeros((), dtype=torch.long)
         steps.append(Gather(torch.where(moved, index, 0).long(), None if moved.all() else moved, constants))

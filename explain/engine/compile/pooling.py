@@ -83,7 +83,7 @@ def _spans(geometry: Geometry, shape: torch.Size) -> bool:
 
 
 def _reduced_axes(value: Tensor, dim: Any) -> list[int]:
-    """Counted from the end, so that they hold with the groups in front."""
+    """The axes counted from the end, so that they stay right when an axis of groups is put in front."""
     axes = [dim] if isinstance(dim, int) else dim or range(value.ndim)
     return sorted(axis % value.ndim - value.ndim for axis in axes)
 

@@ -1,10 +1,12 @@
-"""A record compiled to steps, and the loop that runs them."""
+"""A graph compiled to a list of instructions, each of which runs one step."""
 
 import math
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
+
+from torch import Tensor
 
 from explain.engine.compile.steps import Convolution, Dense, Pointwise, Step, Sum, Winners
 from explain.engine.trace.graph import Graph, Node
@@ -18,14 +20,14 @@ class Instruction:
     step: Step
     inputs: tuple[Hashable, ...]
     output: Hashable
-    """A recorded tensor, or a key for something between two of them."""
+    """The register that takes the result."""
     shape: tuple[int, ...]
 
 
 class Program:
     def __init__(self, graph: Graph, instructions: list[Instruction], fuse: bool = True) -> None:
         self.graph = graph
-        self.instructions = _fused(instructions, graph.logits) if fuse else instructions
+        self.instructions = _fused(_folded(instructions), graph.logits) if fuse else instructions
         self._last_use = {register: instruction for instruction in self.instructions for register in instruction.inputs}
         values = [node.value for node in graph.sources]
         sizes = [math.prod(instruction.shape) for instruction in instructions] + [value.numel() for value in values]
@@ -33,12 +35,33 @@ class Program:
         self.largest_bytes = max(sizes) * self.element_size
         self.reads_members = MEMBERS in self._last_use
 
+    def run(self, registers: dict[Hashable, Tensor], start: int = 0) -> Tensor:
+        """Runs the instructions from `start` on, densely, and gives the logits."""
+        for instruction in self.instructions[start:]:
+            self.store(registers, instruction, instruction.step(*(registers[each] for each in instruction.inputs)))
+        return registers[self.graph.logits]
+
     def store(self, registers: dict[Hashable, Any], instruction: Instruction, result: Any) -> None:
         """Keeps an instruction's result, and lets go of what no later one reads."""
         for register in instruction.inputs:
             if self._last_use[register] is instruction:
                 registers.pop(register, None)
         registers[instruction.output] = result
+
+
+def _folded(instructions: list[Instruction]) -> list[Instruction]:
+    """Moves the scaling and shifting of channels, as in batch norm, into the convolution before it."""
+    readers = Counter(register for instruction in instructions for register in instruction.inputs)
+    makers: dict[Hashable, Instruction] = {}
+    for instruction in instructions:
+        step, source = instruction.step, instruction.inputs[0]
+        maker = makers.get(source) if readers[source] == 1 else None
+        if isinstance(step, Pointwise) and maker and isinstance(maker.step, Convolution):
+            [stage] = step.stages
+            if folded := maker.step.followed_by(stage):
+                instruction = replace(instruction, step=folded, inputs=maker.inputs)
+        makers[instruction.output] = instruction
+    return list(makers.values())
 
 
 def _fused(instructions: list[Instruction], logits: Node) -> list[Instruction]:

@@ -85,7 +85,7 @@ def _affine(compiler: Compiler, step: Convolution | Dense, source: Hashable, val
     if compiler.whole or step.bias is None:
         return compiler.linear(step, source)
     bias, step = step.bias.view(-1, *(1,) * axes), replace(step, bias=None)
-    # Computed again, because the recorded result less the bias would lose a small product to rounding.
+    # The product is computed again, because taking the bias from the recorded result would round small ones away.
     return compiler.biased(compiler.linear(step, source), lambda: step(value[None])[0], bias)
 
 
@@ -149,7 +149,7 @@ def _activation(compiler: Compiler, input: Node, *args: Any, **kwargs: Any) -> H
         limits = (*args, *(kwargs.get(key, kwargs.get(f"{key}_val")) for key in ("min", "max")[len(args) :]))
         rectifiers: dict[tuple[Any, ...], str] = {(0, None): "relu", (0, 6): "relu6"}
         name = rectifiers.get(limits[:2], name)
-    if name == "prelu":  # written out, since its weights go by channel
+    if name == "prelu":  # It is written out, because its weights go by channel.
         weight = next(ops.leaves((args, kwargs))).view(-1, *(1,) * (input.value.ndim - 2))
         func: Any = lambda values: torch.where(values > 0, values, values * weight)  # noqa: E731
     elif next(ops.leaves((args, kwargs)), None) is not None:
@@ -158,7 +158,7 @@ def _activation(compiler: Compiler, input: Node, *args: Any, **kwargs: Any) -> H
         func = torch.relu_ if name == "relu" else lambda values: operation.func(values, *args, **kwargs)
     if (stage := compiler.split.activation(name, func, input, compiler.apart.get(input))) is None:
         raise NoRuleError(f"the operation `{name}`")
-    if name == "prelu":  # not a Pointwise, whose functions must not care where the channels are
+    if name == "prelu":  # It cannot be a Pointwise, whose functions must not care where the channels are.
         return compiler.emit(lambda values: stage[0](values.clone(), *stage[1]), input)
     return compiler.pointwise(stage, input)
 

@@ -1,7 +1,7 @@
-"""The steps that a record is compiled to. Each maps tensors of shape (groups, *recorded shape) to another."""
+"""The steps that a graph is compiled to. Each maps tensors of shape (groups, *recorded shape) to another."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,7 +22,9 @@ _WORTH_ONEDNN = 1 << 22
 
 
 def block_length(values: Tensor) -> int:
-    return len(values) if values.is_cuda else max(_CACHED * len(values) // values.numel(), 1)
+    """How many rows to take at a time, so that they stay in a CPU's cache. Autograd cannot follow such blocks."""
+    whole = values.is_cuda or torch.is_grad_enabled()
+    return len(values) if whole else max(_CACHED * len(values) // values.numel(), 1)
 
 
 def product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -47,7 +49,7 @@ def folded(func: Callable[[Tensor], Tensor], axes: int, values: Tensor) -> Tenso
 class Pointwise:
     stages: tuple[Stage, ...]
     overwrites: bool = False
-    """Nothing else reads the input."""
+    """Whether the step may overwrite its input, because nothing else reads it."""
 
     def __call__(self, values: Tensor) -> Tensor:
         values = values if self.overwrites else values.clone()
@@ -71,6 +73,18 @@ class Convolution:
     @cached_property
     def _weight(self) -> Tensor:
         return channels_last(self.weight)
+
+    def followed_by(self, stage: Stage) -> "Convolution | None":
+        """One convolution that also does a stage, if the stage scales or shifts each channel."""
+        func, constants = stage
+        shape = (len(self.weight), *(1,) * (self.weight.ndim - 2))
+        if func not in (Tensor.mul_, Tensor.add_) or constants[0].shape != shape:
+            return None
+        numbers = constants[0].flatten()
+        if func is Tensor.add_:
+            return replace(self, bias=numbers if self.bias is None else self.bias + numbers)
+        bias = None if self.bias is None else self.bias * numbers
+        return replace(self, weight=self.weight * constants[0][:, None], bias=bias)
 
     def __call__(self, values: Tensor) -> Tensor:
         axes, shape = self.weight.ndim - 2, self.geometry
@@ -104,7 +118,7 @@ class Pool:
 
 @dataclass(frozen=True, eq=False)
 class Maximum:
-    """Of the values themselves, over whole axes, counted from the end."""
+    """The maximum of the values themselves over whole axes, which are counted from the end."""
 
     axes: list[int]
     shape: torch.Size
@@ -115,7 +129,7 @@ class Maximum:
 
 @dataclass(frozen=True, eq=False)
 class Winners:
-    """Max pooling that takes the positions which won in the record."""
+    """Max pooling that takes the positions which won in the recorded pass."""
 
     positions: Tensor
     """(..., channels, *axes), as torch's pooling returns them."""
@@ -160,7 +174,7 @@ class TwoTerm:
 @dataclass(frozen=True, eq=False)
 class Sum:
     factor: float
-    """Of the second term."""
+    """The second term is multiplied by this."""
 
     def __call__(self, first: Tensor, second: Tensor) -> Tensor:
         return torch.add(first, second, alpha=self.factor)

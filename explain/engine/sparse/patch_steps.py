@@ -15,12 +15,12 @@ from explain.engine.sparse.patch_convolution import PatchConvolution, summed
 from explain.engine.sparse.patches import Patch, Support, Window, from_rows, to_rows, with_parents
 
 PatchStep = Callable[..., Patch | Tensor | None]
-"""May give a dense result, or None if the dense step is the better way for these patches."""
+"""It may give a dense result, or None to say that the dense step would be faster for these patches."""
 
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """Where in a program a step stands."""
+    """What a maker needs to know about a step's place: the shapes and roots of its input and output."""
 
     before: tuple[int, ...]
     axis: int
@@ -47,7 +47,7 @@ def _pointwise(step: steps.Pointwise, site: Site) -> PatchStep | None:
     before = None if site.root_before is None else to_rows(site.root_before, site.before, site.axis)
     after = site.rows_after()
     if before is not None and after is not None and not (before.sum() + after.sum()).isfinite():
-        return None  # a mask of minus infinity, from which no difference can be taken
+        return None  # The root holds a mask of minus infinity, from which no difference can be taken.
 
     def run(patch: Patch) -> Patch:
         values = patch.support.add_parents(patch.rows if step.overwrites else patch.rows.clone())
@@ -132,7 +132,7 @@ def _pool(step: steps.Pool, site: Site) -> PatchStep | None:
 
 
 def _maximum(step: steps.Maximum, site: Site) -> PatchStep | None:
-    """Over all positions: the larger of a group's own rows and the root's best position outside them."""
+    """A maximum over all positions is the larger of a group's own rows and the root's best position outside them."""
     reduced = math.prod(site.before[axis] for axis in step.axes)
     if site.root_before is None or site.axis in step.axes or reduced * site.before[site.axis] != math.prod(site.before):
         return None
@@ -198,7 +198,7 @@ def _numbered_by_rows(site: Site, device: torch.device | None = None) -> Tensor:
 
 
 def _rearrangement(step: steps.Reshape | steps.View, site: Site) -> PatchStep | None:
-    """Free, if it leaves the rows as they are and only says where the channels stand."""
+    """A reshaping or transposition costs nothing if it keeps the rows and only moves the channels' axis."""
     axes = [axis for axis in range(-len(site.after), 0) if site.after[axis] == site.before[site.axis]]
     if not axes or math.prod(site.after) != math.prod(site.before):
         return None

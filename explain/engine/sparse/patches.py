@@ -21,10 +21,11 @@ class Support:
     keys: Tensor
     """group * size + position, ascending."""
     size: int
+    """The number of positions in the layer."""
     count: int
-    """Of groups."""
+    """The number of groups."""
     parents: Tensor | None
-    """None if no group has one."""
+    """Each group's parent, or -1. It is None if no group has a parent."""
 
     @cached_property
     def groups(self) -> Tensor:
@@ -40,7 +41,7 @@ class Support:
         return torch.searchsorted(self.keys, torch.arange(self.count + 1, device=self.keys.device) * self.size).tolist()
 
     def find(self, keys: Tensor) -> tuple[Tensor, Tensor]:
-        """A row for each key, and whether it is really that key's."""
+        """The row of each key, and whether the key has a row at all. If it has none, the row is arbitrary."""
         rows = torch.searchsorted(self.keys, keys).clamp_max_(len(self.keys) - 1)
         return rows, self.keys.take(rows) == keys
 
@@ -60,7 +61,7 @@ class Support:
         return rows.index_put_((children,), joined)
 
     def covering(self, keys: Tensor, size: int) -> tuple["Support", Tensor]:
-        """The same groups' support that holds these keys, and each key's row. The key -1 gets a spare last row."""
+        """A support for the same groups that holds these keys, and each key's row. The key -1 gets a spare last row."""
         marks = torch.zeros(self.count * size + 1, dtype=torch.bool, device=keys.device)
         marks.put_(keys, marks.new_ones(()).expand(keys.shape))
         marks[-1] = True
@@ -69,7 +70,10 @@ class Support:
         return Support(found[:-1], size, self.count, self.parents), table.take(keys)
 
     def slide(self, window: "Window") -> tuple["Support", Tensor]:
-        """The outputs that the rows reach, and (outputs, taps): the row under each tap, or one past the last row."""
+        """The support after a sliding window, and a table of shape (its rows, taps).
+
+        The table gives the row of this support that lies under each tap, or the number of rows if there is none.
+        """
         reached = window.reach.index_select(0, self.positions)
         size = len(window.taps)
         support, outputs = self.covering(reached.add_(self.groups[:, None] * size).clamp_min_(-1), size)
@@ -80,15 +84,17 @@ class Support:
 
 @dataclass(frozen=True, eq=False)
 class Patch:
+    """One layer's values for a batch of groups, as one row of channels for each key of the support."""
+
     support: Support
     rows: Tensor
     """(keys, channels): the difference from the parent."""
     shape: tuple[int, ...]
     axis: int
-    """Of the channels in `shape`, counted from the end. Positions run through the other axes in order."""
+    """The channels' axis in `shape`, counted from the end. Positions run through the other axes in order."""
 
     def padded(self) -> Tensor:
-        """With a last row of zeros."""
+        """The rows, followed by one row of zeros."""
         return torch.cat([self.rows, self.rows.new_zeros(1, self.rows.shape[1])])
 
     def dense(self, root: Tensor | None) -> Tensor:
@@ -107,17 +113,17 @@ class Patch:
 
 
 def with_parents(whole: Tensor, parents: Tensor | None) -> Tensor:
-    """Adds to each group of (groups, values), in place, its parent."""
+    """Adds each parent's values to its children's, in place, in a tensor of shape (groups, values)."""
     return whole if parents is None else whole.addcmul_(whole[parents], (parents >= 0).to(whole.dtype)[:, None])
 
 
 def to_rows(tensor: Tensor, shape: tuple[int, ...], axis: int) -> Tensor:
-    """(positions, channels)."""
+    """A tensor of the given shape as (positions, channels)."""
     return tensor.expand(shape).movedim(axis, -1).reshape(-1, shape[axis]).contiguous()
 
 
 def from_rows(rows: Tensor, shape: tuple[int, ...], axis: int) -> Tensor:
-    """(groups, *shape), without a copy."""
+    """A view of rows, group after group, as (groups, *shape)."""
     return rows.view(len(rows), *shape[:axis], *shape[axis:][1:], shape[axis]).movedim(-1, axis)
 
 

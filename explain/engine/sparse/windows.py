@@ -1,6 +1,7 @@
 """The windowed evaluation: runs a program on only the positions that a group can change. It is exact.
 
-CD, ACD's candidates, occlusion and build-up differ only in the root, the activations that a group is compared with.
+The root is the set of activations that every group is compared with. It is zero for CD, the recorded pass for occlusion
+and the reference's pass for build-up. Otherwise those methods run in the same way.
 """
 
 import math
@@ -21,7 +22,7 @@ from explain.engine.trace.prediction import Prediction
 from explain.engine.units import Groups, family, ranges
 
 SMALL = 1 << 20
-"""Bytes in a dense batch's largest tensor, below which finding the windows costs more than it saves."""
+"""A batch runs densely if its largest tensor has fewer bytes than this, as finding the windows would take longer."""
 
 
 class Windows:
@@ -45,13 +46,13 @@ class Windows:
         self._listed = cache(self._list_positions)
 
     def costs(self, groups: Groups) -> np.ndarray:
-        """Bytes for each group at the start. `_run` splits a batch further when its windows have grown."""
+        """The bytes that each group takes at the input. `_run` splits a batch further once its windows have grown."""
         change = next(iter(self._changes.values()))
         sizes = np.diff(groups.starts) * (change.nbytes / self._prediction.units.count)
         return sizes + 2 * len(self._prediction.owners)
 
     def __call__(self, groups: Groups, wanted: int) -> Tensor:
-        """The logits, or their β, for the last so many groups."""
+        """The logits, or their β, for the last `wanted` groups."""
         registers: dict[Hashable, Any] = {}
         small = not self._in_rows or len(groups) * self._program.largest_bytes < SMALL
         if small or self._program.reads_members:
@@ -66,7 +67,7 @@ class Windows:
         return self._run(registers, groups.parents, 0)[-wanted:]
 
     def _list_positions(self, node: Node) -> tuple[np.ndarray, np.ndarray, Tensor]:
-        """A source's positions in the order of their units, where each unit's begin, and the change as rows."""
+        """A source's positions sorted by unit, the index at which each unit starts, and the source's change as rows."""
         owners = self._prediction.owners.take(self._program.graph.sources[node]).flatten().cpu().numpy()
         order = np.argsort(owners, kind="stable")
         starts = np.searchsorted(owners[order], np.arange(self._prediction.units.count + 1))
@@ -85,6 +86,7 @@ class Windows:
         return torch.from_numpy(parents).to(self._prediction.device) if parents.max() >= 0 else None
 
     def _run(self, registers: dict[Hashable, Any], parents: np.ndarray, start: int) -> Tensor:
+        """Runs the instructions from `start` on. Each register holds a patch for as long as that is cheaper."""
         limit, program = budget(self._prediction.device), self._program
         for index, instruction in enumerate(program.instructions[start:], start):
             inputs = [registers[register] for register in instruction.inputs]
@@ -104,10 +106,12 @@ class Windows:
         return self._dense(registers, program.graph.logits)
 
     def _split(self, registers: dict[Hashable, Any], parents: np.ndarray, index: int, excess: float) -> Tensor:
+        """Finishes a batch in parts, because instruction `index` needs `excess` times the memory budget."""
         results = []
         for part in np.array_split(np.arange(len(parents)), min(math.ceil(1.1 * excess), len(parents))):
             chosen, theirs = family(parents, part[0], part[-1] + 1)
-            if len(chosen) == len(parents):  # its parents bring in all the rest, so only one at a time is smaller
+            # With its parents, this part is the whole batch again. Only taking one group at a time makes it smaller.
+            if len(chosen) == len(parents):
                 results.append(self._split(registers, parents, index, len(parents))[part[0] : part[-1] + 1])
                 continue
             some = {

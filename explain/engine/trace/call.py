@@ -19,7 +19,7 @@ pixels or tokens through the whole batch, and is -1 at tokens that the model add
 
 
 class ModelCall(TorchFunctionMode):
-    """One call of a model."""
+    """One call of a model, during which torch passes every operation through `__torch_function__`."""
 
     def __init__(self, edit: Edit) -> None:
         super().__init__()
@@ -62,9 +62,9 @@ class ModelCall(TorchFunctionMode):
             with self:
                 return embedding_bag(*args, **kwargs)
         if name == "embedding" and kwargs.get("max_norm") is not None:
-            args = (args[0], args[1].clone(), *args[2:])  # max_norm would rewrite the model's table
+            args = (args[0], args[1].clone(), *args[2:])  # Otherwise max_norm would rewrite the model's table.
         if name == "view" and not args[0].is_contiguous() and not isinstance(args[-1], torch.dtype) and not kwargs:
-            func = Tensor.reshape  # images are fed channels-last, which the model's author did not expect
+            func = Tensor.reshape  # We feed images channels-last, which `view` cannot always handle.
         before = self._before_squash(name, in_place, args or tuple(kwargs.values()))
         result = self.run(name, in_place or bool(kwargs.get("inplace")), func, args, kwargs)
         if self._tokens and (positions := self._tokens.follow(name, func, args, kwargs, result)) is not None:
@@ -81,6 +81,7 @@ class ModelCall(TorchFunctionMode):
         return result
 
     def _before_squash(self, name: str, in_place: bool, args: Any) -> Tensor | None:
+        """The logits behind an operation's result, if it is a softmax or sigmoid, or merely reshapes or logs one."""
         if name in ops.SQUASHES and not in_place:
             return self.current(args[0])
         if self._squashed and (name in ops.RESHAPES or name in ("log", "exp")):
@@ -94,5 +95,5 @@ class ModelCall(TorchFunctionMode):
         return func(*args, **kwargs)
 
     def current(self, tensor: Tensor) -> Tensor:
-        """The tensor that holds this one's numbers now."""
+        """The tensor that now holds this one's numbers. They differ only in a recording, after an in-place write."""
         return tensor

@@ -14,7 +14,7 @@ from explain.engine.trace.ops import NoRuleError, channels_last
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """A tensor that depends on the input. Everything else in a record is a constant."""
+    """A tensor that depends on the input. Every other tensor in a graph is a constant."""
 
     value: Tensor
 
@@ -23,7 +23,7 @@ class Node:
 class Operation:
     name: str
     func: Callable[..., Any]
-    """Never changes its arguments."""
+    """It never changes its arguments: an in-place operation is recorded as working on a copy."""
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     inputs: tuple[Node, ...]
@@ -36,7 +36,7 @@ class Operation:
         return self.outputs[0]
 
     def call(self, *inputs: Tensor) -> Any:
-        """The same operation on other values of its node arguments."""
+        """The same operation on other values of its input nodes."""
         values = dict(zip(self.inputs, inputs, strict=True))
         args, kwargs = ops.replace((self.args, self.kwargs), values.__getitem__, Node)
         return self.func(*args, **kwargs)
@@ -69,7 +69,7 @@ def record(model: nn.Module, batch: Tensor, time_major: bool = False) -> Graph:
 
 
 def leading_to(logits: Node, sources: dict[Node, Tensor], operations: list[Operation], branches: bool) -> Graph:
-    """A record without the operations and sources that the logits do not depend on."""
+    """A graph without the operations and sources that the logits do not depend on."""
     needed, kept = {logits}, []
     for operation in reversed(operations):
         if needed.intersection(operation.outputs):
@@ -83,7 +83,7 @@ class _Recorder(ModelCall):
         super().__init__(self._start)
         self._sources: dict[Node, Tensor] = {}
         self._operations: list[Operation] = []
-        self._nodes: dict[int, Node] = {}  # by id(): the operations hold the tensors, so no id is used again
+        self._nodes: dict[int, Node] = {}  # By id(), which is safe because the operations keep the tensors alive.
         self._rewritten: dict[int, tuple[Tensor, Node]] = {}
         self._stale: set[int] = set()
         self._constants: list[tuple[Tensor, int]] = []
@@ -147,14 +147,14 @@ class _Recorder(ModelCall):
             raise NoRuleError("changing a constant in place after using it")
         if id(logits) not in self._nodes or self._hides_operations():
             raise NoRuleError("code whose operations cannot be followed, such as TorchScript or a rounded input")
-        # Indices of maxima choose by the data too, if the model goes on to use them.
+        # A model that goes on to use the indices of its maxima also makes decisions from its data.
         indices = any(not t.is_floating_point() for t, _ in self._constants) and any(
             None in operation.outputs and operation.name in ops.MAXIMA for operation in self._operations
         )
         return leading_to(self._nodes[id(logits)], self._sources, self._operations, self._branches or indices)
 
     def _hides_operations(self) -> bool:
-        """Whether autograd knows a way from the input to something that was taken for a constant."""
+        """Whether a supposed constant depends on the input after all, through code that was not seen (TorchScript)."""
         sources = {id(node.value) for node in self._sources}
         waiting, seen = [tensor.grad_fn for tensor, _ in self._constants], set()
         while waiting:

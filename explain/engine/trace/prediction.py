@@ -1,4 +1,4 @@
-"""A model and one input, checked, with the two ways to run them: plain calls, and a recorded pass."""
+"""A model and one checked input, with the two ways to run them: direct calls, and a recorded pass."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -69,7 +69,7 @@ class Prediction:
 
     @cached_property
     def measured(self) -> ModelCall:
-        """A plain call on the input as it is, which tells how much memory a call takes."""
+        """A call on the unchanged input, which tells how much memory a call takes."""
         call = ModelCall(lambda source, _: channels_last(source.clone()))
         self.first_pass(lambda: call.logits(self.model, self.x[None], self.time_major), lambda logits: logits)
         return call
@@ -93,7 +93,7 @@ class Prediction:
             raise ExplainError(f"The model fails on an input of shape {tuple(self.x.shape)}: {error}") from error
         logits = logits_of(result).detach()
         if self.is_text and not self.time_major and logits.ndim == 2 and len(logits) == len(self.x) > 1:
-            self.time_major = True  # it took the tokens for a batch, so it wants (tokens, batch)
+            self.time_major = True  # The model took the tokens for a batch, so it wants (tokens, batch).
             return self.first_pass(run, logits_of)
         if logits.numel() == 0 or logits.numel() != max(logits.shape, default=1):
             raise ExplainError(f"The model must give one logit a class for one input, not {tuple(logits.shape)}.")
@@ -129,7 +129,7 @@ class Prediction:
 
     @cached_property
     def owners(self) -> Tensor:
-        """Each token's or pixel's unit, then -1, for the position -1."""
+        """Each token's or pixel's unit. A last entry of -1 makes the position -1 belong to no unit."""
         return torch.from_numpy(np.append(self.units.owners, -1)).to(self.device)
 
     def members(self, groups: Groups) -> Tensor:

@@ -16,11 +16,12 @@ _KEEPS_POSITION = {"clamp", "clip", "clamp_min", "clamp_max", "remainder", "mod"
 class TokenTracker:
     """Keeps, for each tensor made of ids, the position in the batch of each id (-1 where the model put a constant).
 
-    Comparisons end the trail, so padding masks and lengths are constants, whatever is done to the embeddings.
+    The results of comparisons are not followed. Padding masks and lengths therefore stay as they are when a method
+    changes the embeddings.
     """
 
     def __init__(self, ids: Tensor, positions: Tensor) -> None:
-        # The tensor is held so that its id() stays its own. None: made of ids, but not one token an element.
+        # Each tensor is kept alive so that its id() is not reused. Its positions are None if it mixes several ids.
         self._known: dict[int, tuple[Tensor, Tensor | None]] = {id(ids): (ids, positions)}
 
     def follow(self, name: str, func: Callable[..., Any], args: Any, kwargs: Any, result: Any) -> Tensor | None:
@@ -43,7 +44,7 @@ class TokenTracker:
                 return positions
             found = [positions.expand(result.shape)]
         elif name in ops.RESHAPES and result.is_floating_point():
-            return positions if result.ndim > 2 else None  # one-hot vectors
+            return positions if result.ndim > 2 else None  # These are one-hot vectors.
         elif name in _KEEPS_POSITION and len(tracked) == 1 and result.shape == positions.shape:
             found = [positions]
         elif name in ops.MOVES and self._only_moved(name, args, tracked):
@@ -63,7 +64,7 @@ class TokenTracker:
 
             return list(ops.leaves(func(*ops.replace(args, shifted), **kwargs)))
 
-        # What does not follow a shift of the positions is a constant, such as padding.
+        # An element that stays the same when all positions are shifted is a constant, such as padding.
         return [torch.where(a != b, a, -1).long() for a, b in zip(run(0), run(1), strict=True)]
 
 
