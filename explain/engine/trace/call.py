@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 
 from explain.engine.device import without_cudnn
 from explain.engine.trace import ops
+from explain.engine.trace.outputs import OutputWatcher
 from explain.engine.trace.tokens import TokenTracker, embedding_bag
 from explain.errors import ExplainError
 
@@ -18,7 +18,7 @@ Edit = Callable[[Tensor, Tensor], Tensor]
 pixels or tokens through the whole batch, and is -1 at tokens that the model added itself."""
 
 
-class ModelCall(TorchFunctionMode):
+class ModelCall(OutputWatcher):
     """One call of a model, during which torch passes every operation through `__torch_function__`."""
 
     def __init__(self, edit: Edit) -> None:
@@ -26,7 +26,6 @@ class ModelCall(TorchFunctionMode):
         self._edit = edit
         self._tokens: TokenTracker | None = None
         self._embedded = False
-        self._squashed: dict[int, tuple[Tensor, Tensor]] = {}
         self.total_bytes = 0
         self.largest_bytes = 0
 
@@ -42,18 +41,12 @@ class ModelCall(TorchFunctionMode):
                 batch, positions = batch.T, positions.T
             batch = batch.clone(memory_format=torch.contiguous_format)
             self._tokens = TokenTracker(batch, positions)
+        self.total_bytes = self.largest_bytes = batch.nbytes  # TorchScript shows none of its own tensors.
         with self:
             output = model(batch)
         if self._tokens and not self._embedded:
             raise ExplainError("The model never looks the token ids up in an embedding table that can be watched.")
-        if isinstance(output, dict):
-            output = output.get("logits")
-        output = getattr(output, "logits", output)
-        if isinstance(output, (tuple, list)) and output:
-            output = output[0]
-        if not isinstance(output, Tensor) or not output.is_floating_point():
-            raise ExplainError("The model must return its logits: a float tensor, or an object with `.logits`.")
-        return self._squashed.get(id(output), (output, self.current(output)))[1]
+        return self.logits_in(output)[0]
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -65,35 +58,20 @@ class ModelCall(TorchFunctionMode):
             args = (args[0], args[1].clone(), *args[2:])  # Otherwise max_norm would rewrite the model's table.
         if name == "view" and not args[0].is_contiguous() and not isinstance(args[-1], torch.dtype) and not kwargs:
             func = Tensor.reshape  # We feed images channels-last, which `view` cannot always handle.
-        before = self._before_squash(name, in_place, args or tuple(kwargs.values()))
+        before = self.before_squash(name, in_place, args or tuple(kwargs.values()))
         result = self.run(name, in_place or bool(kwargs.get("inplace")), func, args, kwargs)
         if self._tokens and (positions := self._tokens.follow(name, func, args, kwargs, result)) is not None:
             self._embedded = True
             result = self._edit(result, positions)
-        if before is not None and isinstance(result, Tensor) and result.numel() == before.numel():
-            self._squashed[id(result)] = (result, before)
-        elif in_place and args:
-            self._squashed.pop(id(args[0]), None)
+        self.note(name, in_place, args, before, result)
         for tensor in ops.leaves(result):
             if tensor._base is None and not tensor.is_sparse and name not in ("data", "detach"):
                 self.total_bytes += tensor.nbytes
                 self.largest_bytes = max(self.largest_bytes, tensor.nbytes)
         return result
 
-    def _before_squash(self, name: str, in_place: bool, args: Any) -> Tensor | None:
-        """The logits behind an operation's result, if it is a softmax or sigmoid, or merely reshapes or logs one."""
-        if name in ops.SQUASHES and not in_place:
-            return self.current(args[0])
-        if self._squashed and (name in ops.RESHAPES or name in ("log", "exp")):
-            return self._squashed.get(id(args[0]), (None, None))[1]
-        return None
-
     def run(self, name: str, in_place: bool, func: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         if name in ("lstm", "gru", "rnn_tanh", "rnn_relu") and args[0].is_cuda and torch.is_grad_enabled():
             with without_cudnn():
                 return func(*args, **kwargs)
         return func(*args, **kwargs)
-
-    def current(self, tensor: Tensor) -> Tensor:
-        """The tensor that now holds this one's numbers. They differ only in a recording, after an in-place write."""
-        return tensor

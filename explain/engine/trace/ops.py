@@ -28,7 +28,7 @@ MOVES = RESHAPES | names(
 """Each element of the result is one element of an argument, or a constant."""
 
 DROPOUTS = names("dropout dropout1d dropout2d dropout3d alpha_dropout feature_alpha_dropout")
-SQUASHES = names("softmax log_softmax sigmoid log_sigmoid")
+SQUASHES = names("softmax log_softmax sigmoid log_sigmoid special_expit special_softmax special_log_softmax")
 """At the end of a model, these turn logits into probabilities."""
 
 ACTIVATIONS = names(

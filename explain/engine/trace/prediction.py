@@ -14,6 +14,7 @@ from explain.engine.device import full_precision
 from explain.engine.trace.call import Edit, ModelCall
 from explain.engine.trace.graph import Graph, record
 from explain.engine.trace.ops import channels_last
+from explain.engine.trace.outputs import plain_python
 from explain.engine.units import Groups, Units
 from explain.errors import ExplainError
 from explain.results import Attribution
@@ -31,7 +32,7 @@ def evaluating(model: nn.Module) -> Iterator[torch.device]:
     try:
         for module in training:
             module.training = False
-        with torch.inference_mode(False), torch.no_grad(), full_precision(device):
+        with torch.inference_mode(False), torch.no_grad(), full_precision(device), plain_python():
             yield device
     finally:
         for module in training:

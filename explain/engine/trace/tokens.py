@@ -47,14 +47,30 @@ class TokenTracker:
             return positions if result.ndim > 2 else None  # These are one-hot vectors.
         elif name in _KEEPS_POSITION and len(tracked) == 1 and result.shape == positions.shape:
             found = [positions]
-        elif name in ops.MOVES and self._only_moved(name, args, tracked):
+        elif name == "setitem":
+            found = [self._written(*args)]
+        elif name == "copy" and args[0]._base is not None:  # The tensor of which this is a view now holds ids too.
+            self._known[id(args[0]._base)] = args[0]._base, None
+        elif name in ops.MOVES and self._only_moved(args, tracked):
             found = self._move(func, args, kwargs)
         self._known.update({id(tensor): (tensor, where) for tensor, where in zip(results, found, strict=True)})
         return None
 
-    def _only_moved(self, name: str, args: Any, tracked: list[Tensor]) -> bool:
+    def _written(self, target: Tensor, index: Any, value: Any) -> Tensor | None:
+        """The positions after `target[index] = value`, which is how BART and T5 shift the ids for their decoder."""
+        if target._base is not None:
+            self._known[id(target._base)] = target._base, None
+        constant = (None, torch.tensor(-1, device=target.device))
+        before, written = (self._known.get(id(each), constant)[1] for each in (target, value))
+        if before is None or written is None or any(id(tensor) in self._known for tensor in ops.leaves(index)):
+            return None
+        after = before.expand(target.shape).clone()
+        after[index] = written
+        return after
+
+    def _only_moved(self, args: Any, tracked: list[Tensor]) -> bool:
         data = {id(tensor) for tensor in ops.leaves(args[:1])}
-        return name != "setitem" and all(id(t) in data and self._known[id(t)][1] is not None for t in tracked)
+        return all(id(t) in data and self._known[id(t)][1] is not None for t in tracked)
 
     def _move(self, func: Callable[..., Any], args: Any, kwargs: Any) -> list[Tensor | None]:
         def run(shift: int) -> list[Tensor]:
