@@ -59,7 +59,7 @@ def database(home: Path) -> dict[str, Any]:
             # A deferred transaction that turns to writing fails at once when another writer is active.
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         }
     # Connections are kept, and checked before each request, so that they outlast a restart of the database.
     return config | {"OPTIONS": options | config.get("OPTIONS", {}), "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

@@ -15,6 +15,7 @@ DEFAULT_DATABASE_FILE = environment.SQLITE_NAME
 XAISTUDY_DEVICE = environment.device(environment.text("XAISTUDY_DEVICE") or "auto")
 REDIS_URL = environment.redis_url()
 MAX_UPLOAD_MB = environment.count("MAX_UPLOAD_MB", 8192)
+PROLIFIC_API_URL = environment.text("PROLIFIC_API_URL") or "https://api.prolific.com/api/v1/"
 _public = environment.public_url()
 _https = _public.scheme == "https"
 PUBLIC_URL = _public.geturl()

@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -12,6 +12,9 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, storages
 
 from surveys.storage import DRAFT_SUFFIX, written_whole
+
+UPLOADS = "sources"
+"""The folder of the files that researchers give."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,20 @@ def local_path(name: str) -> Path:
     storage = storages["default"]
     if isinstance(storage, FileSystemStorage):
         return Path(storage.path(name))
-    path: Path = settings.XAISTUDY_HOME / settings.CACHE_FOLDER / name
-    if not path.exists():
+    if not (path := _local_copy(name)).exists():
         with storage.open(name) as source, written_whole(path) as copy:
             shutil.copyfileobj(source, copy)
     return path
+
+
+def delete(names: Iterable[str]) -> None:
+    for name in names:
+        storages["default"].delete(name)
+        _local_copy(name).unlink(missing_ok=True)
+
+
+def _local_copy(name: str) -> Path:
+    return Path(settings.XAISTUDY_HOME, settings.CACHE_FOLDER, name)
 
 
 def stored_names(folder: str = "") -> Iterator[str]:

@@ -11,11 +11,18 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from surveys.cleanup import delete_unused, scrub_database, used_by
 from surveys.errors import StudyError
 from surveys.files import Stored
 from surveys.models import Participant, RegisteredCode, Researcher, Study
 from surveys.schema import Holds
 from surveys.spec import StudySpec, parse_spec
+from surveys.spec.prolific_rules import require_rules_kept
+
+REOPENING_AFTER_PURGE = (
+    "This study’s recruitment ids have been deleted, so it cannot recognise those who took part. "
+    "They could take part and earn again."
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,11 @@ def locked(study: Study) -> Iterator[None]:
 
 
 def create_study(spec: StudySpec, uploads: Mapping[str, Upload], owner: Researcher | None) -> Study:
+    require_rules_kept(spec)
+    return _create_draft(spec, uploads, owner)
+
+
+def _create_draft(spec: StudySpec, uploads: Mapping[str, Upload], owner: Researcher | None) -> Study:
     with transaction.atomic():
         _require_free(spec.slug)
         _require_registered(spec)
@@ -72,6 +84,8 @@ def edit_study(study: Study, spec: StudySpec, uploads: Mapping[str, Upload] | No
                 _require_free(spec.slug)
             _require_registered(spec)
             _discard_build(study)
+        if study.state != Study.State.DRAFT:
+            require_rules_kept(spec, opened_with=study.spec)
         study.slug, study.spec_json = spec.slug, json.dumps(data)
         study.save()
         _replace_files(study, after)
@@ -86,12 +100,15 @@ def forget_results_of(path: str) -> None:
                 study.save()
 
 
-def open_study(study: Study) -> None:
+def open_study(study: Study, *, despite_purge: bool = False) -> None:
     """Let people in. The first opening freezes what they are shown and records its hash."""
     with locked(study):
         if study.build_state != Study.Build.READY:
             raise StudyError(f"The study {study.slug!r} cannot open before its stimuli are built.")
+        if study.ids_purged and study.state != Study.State.OPEN and not despite_purge:
+            raise StudyError(f"{REOPENING_AFTER_PURGE} To reopen it all the same, use its Open page in the admin.")
         if study.state == Study.State.DRAFT:
+            require_rules_kept(study.spec)
             study.frozen_hash, study.opened_at = content_hash(study), timezone.now()
         study.state = Study.State.OPEN
         study.save()
@@ -107,15 +124,18 @@ def stop_study(study: Study, state: Study.State) -> None:
 
 
 def copy_study(study: Study, slug: str, owner: Researcher | None) -> Study:
-    return create_study(parse_spec(study.spec.as_data() | {"slug": slug}, stored=True), uploads_of(study), owner)
+    return _create_draft(parse_spec(study.spec.as_data() | {"slug": slug}, stored=True), uploads_of(study), owner)
 
 
 def delete_study(study: Study) -> None:
     with locked(study):
         if study.participants.filter(kind=Participant.Kind.REAL).exists():
             raise StudyError(f"The study {study.slug!r} has participants, so it cannot be deleted.")
+        released = used_by(Study.objects.filter(pk=study.pk))
         study.participants.all().delete()
         study.delete()
+        delete_unused(released)
+        scrub_database()
 
 
 def uploads_of(study: Study) -> dict[str, Upload]:

@@ -5,7 +5,9 @@ from datetime import timedelta
 
 from django.db.models import F
 
+from surveys.lifecycle import edit_study
 from surveys.models import Participant
+from surveys.spec import parse_spec
 from tests.studies import TEXT_MODELS
 from tests.visitor import Visitor
 
@@ -46,7 +48,8 @@ SONA_EXIT = "https://school.example/webstudy_credit.aspx?experiment_id=1&credit_
 SONA = {"source": "sona", "exits": [{"when": "completed", "url": f"{SONA_EXIT}XXXX"}]}
 
 
-def prolific_link(pid, submission=""):
+def prolific_link(pid, submission=None):
+    submission = f"session-of-{pid}" if submission is None else submission
     return f"/s/trial/?PROLIFIC_PID={pid}&STUDY_ID=s1&SESSION_ID={submission}"
 
 
@@ -63,6 +66,11 @@ def post_consent(client, link="/s/trial/", **extra):
 
 def run_of(visitor):
     return Participant.objects.get(token=visitor.screen.url.split("/")[2])
+
+
+def change_recruitment(study, **changes):
+    data = study.spec.as_data()
+    edit_study(study, parse_spec(data | {"recruitment": data["recruitment"] | changes}))
 
 
 def let_time_pass(**duration):

@@ -6,14 +6,15 @@ from itertools import groupby
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Case, Count, Q, QuerySet, Value, When
+from django.db.models import Case, Count, F, QuerySet, Value, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from surveys.admin.pages import render_page, study_page
 from surveys.admin.records import in_words
-from surveys.models import Participant, Study, Trial
+from surveys.models import Participant, Study
+from surveys.recruitment.funnel import FUNNEL_FIELDS, count_pages
 from surveys.trials.base import Answered, PageKind
 
 PARTICIPANTS_PER_PAGE = 50
@@ -22,6 +23,7 @@ OUTCOMES = {
     "under_way": "Under way",
     "dropped": "Dropped out",
     "stopped": "Ended early",
+    "withdrew": "Withdrew",
     "excluded": "Excluded",
 }
 
@@ -32,12 +34,9 @@ def participants(request: HttpRequest, study: Study) -> HttpResponse:
     kind = request.GET["kind"] if request.GET.get("kind") in kinds else Participant.Kind.REAL
     everyone = _with_outcomes(study).filter(kind=kind)
     by_condition: dict[str, Counter[str]] = defaultdict(Counter)
-    by_position: dict[int, Counter[str]] = defaultdict(Counter)
-    for condition, position, outcome, count in everyone.values_list("condition", "position", "outcome").annotate(
-        Count("pk")
-    ):
+    for condition, outcome, count in everyone.values_list("condition", "outcome").annotate(Count("pk")):
         by_condition[condition][outcome] += count
-        by_position[position][outcome] += count
+    runs = everyone.values_list(*FUNNEL_FIELDS, named=True)
     total = sum(by_condition.values(), Counter[str]())
     listed = everyone.filter(outcome=request.GET["outcome"]) if request.GET.get("outcome") in OUTCOMES else everyone
     context = {
@@ -49,7 +48,7 @@ def participants(request: HttpRequest, study: Study) -> HttpResponse:
             (name or "Everyone", counts.total(), [counts[outcome] for outcome in OUTCOMES])
             for name, counts in sorted(by_condition.items())
         ],
-        "funnel": _funnel(study, everyone.order_by("-length", "pk").first(), by_position, total.total()),
+        "funnel": [(_block_name(study, page.block), page) for page in count_pages(runs)],
         "page": Paginator(listed.order_by("-number"), PARTICIPANTS_PER_PAGE).get_page(request.GET.get("page")),
     }
     return render_page(request, study, "admin/surveys/participants.html", context)
@@ -79,28 +78,15 @@ def participant(request: HttpRequest, study: Study, participant_id: int) -> Http
 
 def _with_outcomes(study: Study) -> QuerySet[Any]:
     idle_since = timezone.now() - timedelta(minutes=study.spec.recruitment.idle_minutes)
-    outcome = Case(
-        When(Q(state=Participant.State.COMPLETED) & ~Q(exclusion=""), then=Value("excluded")),
+    status = Case(
         When(state=Participant.State.COMPLETED, then=Value("finished")),
         When(state=Participant.State.ACTIVE, seen_at__lt=idle_since, then=Value("dropped")),
         When(state=Participant.State.ACTIVE, then=Value("under_way")),
+        When(state=Participant.State.WITHDRAWN, then=Value("withdrew")),
         default=Value("stopped"),
     )
-    return study.participants.annotate(outcome=outcome)
-
-
-def _funnel(
-    study: Study, longest: Participant | None, by_position: dict[int, Counter[str]], started: int
-) -> list[dict[str, Any]]:
-    """Questions come in another order for everyone, but blocks and kinds of page do not, so one run names them."""
-    rows, reached = [], started
-    pages = Trial.objects.filter(participant=longest).order_by("position").values_list("position", "block", "kind")
-    for position, place, kind in pages:
-        here = by_position[position]
-        name = _block_name(study, place)
-        rows.append({"number": position + 1, "block": name, "kind": kind, "reached": reached, "here": here})
-        reached -= here.total()
-    return rows
+    outcome = Case(When(exclusion="", then=F("status")), default=Value("excluded"))
+    return study.participants.annotate(status=status, outcome=outcome)
 
 
 def _block_name(study: Study, place: int | None) -> str:

@@ -1,7 +1,5 @@
 """The Open tab: freezing a study, its links, who else may see it, and its end."""
 
-from urllib.parse import urlsplit
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -13,7 +11,9 @@ from surveys.admin.review import findings, gives_away
 from surveys.errors import StudyError
 from surveys.models import Participant, Researcher, Study
 from surveys.participant.entry import preview_link
+from surveys.recruitment.prolific.drafts import linked_id
 from surveys.sequence import expected_minutes
+from surveys.spec.prolific_rules import broken_rules
 from surveys.studyfile import write_study_file
 
 OUTCOMES = {
@@ -27,7 +27,8 @@ OUTCOMES = {
 def publishing(request: HttpRequest, study: Study) -> HttpResponse:
     context: dict[str, object] = {
         "is_owner": _owns(request, study),
-        "is_local": urlsplit(study.link).hostname in ("127.0.0.1", "localhost", "::1"),
+        "broken_rules": broken_rules(study.spec),
+        "on_prolific": linked_id(study),
         "colleagues": study.shared_with.order_by("username"),
         "has_participants": study.participants.filter(kind=Participant.Kind.REAL).exists(),
     }
@@ -42,7 +43,9 @@ def publishing(request: HttpRequest, study: Study) -> HttpResponse:
 @study_page("open/state/", "set_state")
 @require_POST
 def set_state(request: HttpRequest, study: Study) -> HttpResponse:
-    if (state := request.POST.get("state", "")) in OUTCOMES:
+    if (state := request.POST.get("state", "")) == Study.State.OPEN and study.ids_purged:
+        return redirect(study_url(study, "reopen"))
+    if state in OUTCOMES:
         with reporting(request, OUTCOMES[state]), lifecycle.locked(study):
             if request.POST.get("revision") != str(study.revision):
                 raise StudyError("The study has been edited since you opened this page. Review it again first.")
@@ -51,6 +54,18 @@ def set_state(request: HttpRequest, study: Study) -> HttpResponse:
             else:
                 lifecycle.stop_study(study, Study.State(state))
     return redirect(study_url(study, "open"))
+
+
+@study_page("open/again/", "reopen")
+def reopen(request: HttpRequest, study: Study) -> HttpResponse:
+    back = study_url(study, "open")
+    if study.ids_purged and request.method != "POST":
+        detail = f"{lifecycle.REOPENING_AFTER_PURGE} Shut them out in your recruiting service first."
+        return confirm(request, study, "Reopen the study?", detail, "Reopen", back)
+    if study.ids_purged:
+        with reporting(request, OUTCOMES["open"]):
+            lifecycle.open_study(study, despite_purge=True)
+    return redirect(back)
 
 
 @study_page("open/study.yaml", "study_file")

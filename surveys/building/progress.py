@@ -1,17 +1,14 @@
 """Moves a build on: from the plan to jobs, and from finished jobs to stimuli. Safe to call at any time."""
 
 import json
-import platform
 from dataclasses import asdict
-from importlib.metadata import version
 
 from explain.modalities import MODALITIES
 from surveys.building.plan import Plan
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.lifecycle import locked
 from surveys.models import Job, Stimulus, Study
-
-RECORDED_PACKAGES = ("xaistudy", "torch", "numpy", "scipy", "django")
+from surveys.provenance import hashes_in, versions_behind
 
 
 def start_build(study: Study) -> None:
@@ -103,7 +100,7 @@ def _publish(study: Study, plan: Plan) -> None:
         for view, figure in plan.figures.items()
     )
     study.legends = {name: _legend(plan, name) for name in plan.spec.models}
-    study.versions = {"python": platform.python_version()} | {name: version(name) for name in RECORDED_PACKAGES}
+    study.versions = versions_behind(hashes_in([study.artifacts, [figure.key for figure in plan.figures.values()]]))
     study.build_state = Study.Build.READY
 
 

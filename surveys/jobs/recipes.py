@@ -12,6 +12,7 @@ from typing import Any
 from surveys import files
 from surveys.jobs.kinds import MAKERS
 from surveys.models import Artifact, Job, Study
+from surveys.provenance import installed_versions
 
 Progress = Callable[[float], None]
 
@@ -37,7 +38,7 @@ def obtain(recipe: Recipe, progress: Progress) -> Artifact:
     with tempfile.TemporaryFile() as out:
         summary = maker.make(recipe.inputs, out, progress)
         stored = files.store(recipe.kind, out)
-    fields = {"kind": recipe.kind, "inputs": recipe.inputs, "summary": summary}
+    fields = {"kind": recipe.kind, "inputs": recipe.inputs, "summary": summary, "versions": installed_versions()}
     return Artifact.objects.get_or_create(
         key=recipe.key, defaults=fields | {"file": stored.name, "sha256": stored.sha256}
     )[0]

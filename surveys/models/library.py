@@ -13,6 +13,8 @@ class Artifact(models.Model):
     summary = models.JSONField()
     file = models.FileField(max_length=200)
     sha256 = models.CharField(max_length=64)
+    versions = models.JSONField(default=dict)
+    """Of the software that made it."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

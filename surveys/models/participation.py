@@ -42,6 +42,8 @@ class Participant(models.Model):
     position = models.PositiveIntegerField(default=0)
     """Of the current trial."""
     length = models.PositiveIntegerField()
+    skipped = models.JSONField(default=list, blank=True)
+    """The positions that an answer led past, such as a second try that was not needed."""
     exclusion = models.CharField(max_length=500, blank=True)
     """Why the participant is left out of the results; empty when they count."""
     failed_checks = models.PositiveSmallIntegerField("failed attention checks", default=0)
@@ -49,6 +51,8 @@ class Participant(models.Model):
     """Keys of surveys.recruitment.flags.FLAGS, raised when the run ends."""
     withdrew_from = models.CharField(max_length=20, choices=State, blank=True)
     """The state before withdrawal, on which payment depends."""
+    bonus_cents = models.PositiveIntegerField(default=0)
+    """What was earned, at the rates of the moment when the run was completed."""
     started_at = models.DateTimeField("started", default=timezone.now)
     seen_at = models.DateTimeField("last answer", default=timezone.now)
     finished_at = models.DateTimeField("finished", null=True, blank=True)

@@ -3,6 +3,7 @@ import uuid
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib.auth.models import AbstractUser
@@ -60,6 +61,10 @@ class Study(models.Model):
     frozen_hash = models.CharField(max_length=64, blank=True)
     versions = models.JSONField(default=dict)
     """Of the software that built the stimuli."""
+    ids_purged = models.BooleanField(default=False)
+    """Whether recruitment ids have been deleted, so that earlier participants can no longer be recognised."""
+    last_deleted_number = models.PositiveIntegerField(default=0)
+    """The highest number that a deleted participant had. No number is given out twice."""
     created_at = models.DateTimeField("created", auto_now_add=True)
     opened_at = models.DateTimeField("opened", null=True, blank=True)
 
@@ -90,6 +95,10 @@ class Study(models.Model):
     def link(self) -> str:
         """To give to participants, or with its placeholders to the recruiting service."""
         return settings.PUBLIC_URL + reverse("entry", args=[self.slug]) + self.spec.recruitment.query
+
+    @property
+    def is_local(self) -> bool:
+        return urlsplit(self.link).hostname in ("127.0.0.1", "localhost", "::1")
 
     def artifact(self, kind: str, name: str) -> Artifact | None:
         """The "dataset", "model" or "predictions" of that name, if the build has got that far."""

@@ -8,6 +8,7 @@ from django.utils import timezone
 from surveys.models import Answer, Participant, Trial
 from surveys.participant.queries import move_on
 from surveys.recruitment.admission import reseat
+from surveys.recruitment.earnings import bonus_cents
 from surveys.recruitment.flags import flags_of, rule_reason
 from surveys.trials import Step
 
@@ -35,6 +36,8 @@ def progress_after(participant: Participant, trial: Trial, answer: Answer | None
         step = spec.blocks[trial.block].step(trial.page, answer.value)
     now, position, end = timezone.now(), trial.position + step.pages, step.end
     changes: dict[str, Any] = {"position": position, "seen_at": now}
+    if step.pages > 1:
+        changes["skipped"] = [*participant.skipped, *range(trial.position + 1, position)]
     if step.failed_check:
         changes["failed_checks"] = participant.failed_checks + 1
         if changes["failed_checks"] == spec.exclusions.stop_after_failures:
@@ -47,9 +50,12 @@ def progress_after(participant: Participant, trial: Trial, answer: Answer | None
 
 
 def verdict(participant: Participant, ending: dict[str, Any], answers: Sequence[Answer]) -> dict[str, Any]:
-    """The flags of a run that ends, and its exclusion under the declared rules, which frees the seat at once."""
+    """The flags of a run that ends, its bonus, and any exclusion by a declared rule, which frees the seat at once."""
     spec = participant.study.spec
     flags = flags_of(spec, answers, ending.get("failed_checks", participant.failed_checks))
-    if ending["state"] == Participant.State.COMPLETED and (reason := rule_reason(spec.exclusions, flags)):
-        return {"flags": flags, "exclusion": reason, "seat": None}
-    return {"flags": flags}
+    changes: dict[str, Any] = {"flags": flags}
+    if ending["state"] == Participant.State.COMPLETED:
+        changes["bonus_cents"] = bonus_cents(spec, participant.slot, answers)
+        if reason := rule_reason(spec.exclusions, flags):
+            changes |= {"exclusion": reason, "seat": None}
+    return changes

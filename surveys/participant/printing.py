@@ -91,7 +91,7 @@ def _endings(study: Study) -> Iterator[tuple[str, Screen]]:
     yield "Withdrawing", ("surveys/participant/withdraw.html", {"state": State.ACTIVE, "recruited": recruited})
     yield "After withdrawing", end_screen(study, State.WITHDRAWN, State.ACTIVE, "")
     refusals = REFUSALS | ({"no_id": "When the link has no id"} if recruited else {})
-    if recruited and not spec.recruitment.id_reopens_run:
+    if recruited:
         refusals["started"] = "When the id has been used"
     for reason, caption in refusals.items():
         yield caption, turned_away(study, reason, "")

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from django.db.models import Max, Q
 from django.utils import timezone
+from django.utils.crypto import constant_time_compare
 
 from surveys.errors import StudyError
 from surveys.lifecycle import locked
@@ -15,6 +16,7 @@ from surveys.recruitment.arrival import Arrival, count_start
 from surveys.sequence import balance_key, condition_of, sequence_for
 
 SEATS_TO_SEARCH = 2000
+FINISHED_OR_UNDER_WAY = (Participant.State.COMPLETED, Participant.State.ACTIVE)
 
 
 class NotAdmitting(StudyError):
@@ -30,9 +32,12 @@ def enrol(
         if participant := study.participants.filter(token=token).first() or earlier_run(study, arrival):
             return participant
         real = kind == Participant.Kind.REAL
-        if study.build_state != Study.Build.READY or (real and study.state != Study.State.OPEN):
+        if real:
+            require_room(study)
+        elif study.build_state != Study.Build.READY:
             raise NotAdmitting(study.state)
-        number = (study.participants.filter(kind=kind).aggregate(last=Max("number"))["last"] or 0) + 1
+        last = study.participants.filter(kind=kind).aggregate(last=Max("number", default=0))["last"]
+        number = max(last, study.last_deleted_number if real else 0) + 1
         slot = _claim_seat(study) if real else number - 1
         if count_start(study, arrival) > study.spec.recruitment.starts_per_address:
             raise NotAdmitting("crowded")
@@ -58,21 +63,30 @@ def enrol(
 
 
 def earlier_run(study: Study, arrival: Arrival) -> Participant | None:
-    """The run that this id has started, unless the id is too easy to guess to open it."""
+    """The run that this id has started, unless the link holds too little to prove that it is theirs."""
     if not arrival.recruitment_id:
         return None
-    known = study.recruitment_ids.filter(value=arrival.recruitment_id).select_related("participant").first()
-    if known and not study.spec.recruitment.id_reopens_run:
+    recruitment = study.spec.recruitment
+    known = list(study.recruitment_ids.filter(value__iexact=arrival.recruitment_id).select_related("participant"))
+    for each in known:
+        if recruitment.source == "prolific":
+            # A person's Prolific id is the same in every study, so only the submission's id is a secret.
+            if each.submission and constant_time_compare(each.submission.lower(), arrival.submission):
+                return each.participant
+        elif recruitment.source == "other" and recruitment.secret_ids and each.value == arrival.recruitment_id:
+            return each.participant
+    if known:
         raise NotAdmitting("started")
-    return known.participant if known else None
+    return None
 
 
 def require_room(study: Study) -> None:
-    """Raises what `enrol` would, without changing anything, so that nobody reads the consent text in vain."""
+    """The cap counts people, not seats: someone who came back late, or started under a higher cap, sits beyond it."""
     if study.state != Study.State.OPEN:
         raise NotAdmitting(study.state)
     cap = study.spec.recruitment.max_participants
-    if cap and study.participants.filter(seat__lt=cap).exclude(_idle(study)).count() >= cap:
+    counting = study.participants.filter(kind=Participant.Kind.REAL, exclusion="", state__in=FINISHED_OR_UNDER_WAY)
+    if cap and counting.exclude(_idle(study)).count() >= cap:
         raise NotAdmitting("full")
 
 
@@ -95,10 +109,7 @@ def reseat(participant: Participant) -> None:
 
 def _claim_seat(study: Study) -> int:
     study.participants.filter(_idle(study), seat__isnull=False).update(seat=None)
-    seat, cap = next(_free_seats(study)), study.spec.recruitment.max_participants
-    if cap and seat >= cap:
-        raise NotAdmitting("full")
-    return seat
+    return next(_free_seats(study))
 
 
 def _idle(study: Study) -> Q:

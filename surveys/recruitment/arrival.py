@@ -36,13 +36,19 @@ def arrival_of(request: HttpRequest, study: Study) -> Arrival:
     network, recruitment = _network(request.META.get("REMOTE_ADDR", "")), study.spec.recruitment
     if not recruitment.parameter:
         return Arrival(network=network)
-    given = request.GET.getlist(recruitment.parameter)
+
+    def values(parameter: str) -> list[str]:
+        # Release 0.1.0 showed links with their query twice over, and services still hold such links.
+        return [value.partition(f"?{recruitment.parameter}=")[0] for value in request.GET.getlist(parameter)]
+
+    given = values(recruitment.parameter)
     if not (recruitment_id := _filled_in(given)):
         if any(len(value) > MAX_ID_LENGTH for value in given):
             raise BadLink("long_id")
         raise BadLink("placeholder" if any(map(PLACEHOLDER.fullmatch, given)) else "no_id")
-    submission = _filled_in(request.GET.getlist("SESSION_ID")) if recruitment.source == "prolific" else ""
-    return Arrival(recruitment_id, submission, network)
+    if recruitment.source == "prolific":
+        return Arrival(recruitment_id.lower(), _filled_in(values("SESSION_ID")).lower(), network)
+    return Arrival(recruitment_id, network=network)
 
 
 def count_start(study: Study, arrival: Arrival) -> int:

@@ -90,11 +90,6 @@ class Recruitment(SpecModel):
         }
         return queries.get(self.source, "")
 
-    @property
-    def id_reopens_run(self) -> bool:
-        """SONA's codes have as few as two digits."""
-        return self.source == "prolific" or (self.source == "other" and self.secret_ids)
-
     def exit_for(self, ending: str) -> Exit | None:
         return next((each for each in self.exits if each.when == ending), None)
 

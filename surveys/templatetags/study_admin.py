@@ -1,6 +1,9 @@
 from django import template
 
+from surveys.recruitment.earnings import money
+
 register = template.Library()
+register.filter(money)
 
 
 @register.filter

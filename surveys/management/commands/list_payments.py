@@ -7,8 +7,9 @@ from analysis.output import save_files
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand, prepare_database
-from surveys.recruitment.payment import accounts_of, ids_table, payment_lists, reconcile
-from surveys.recruitment.prolific import read_submissions
+from surveys.recruitment.accounts import accounts_of, accounts_table, bonus_list
+from surveys.recruitment.prolific.comparison import compare, payment_lists
+from surveys.recruitment.prolific.submissions import read_export, store_submissions
 
 
 class Command(StudyCommand):
@@ -27,10 +28,14 @@ class Command(StudyCommand):
             raise StudyError(
                 f"The study {study.slug!r} has no recruitment ids: nobody came with one, or they are purged."
             )
-        lists = {"ids.csv": ids_table(accounts)}
+        lists = {"ids.csv": accounts_table(accounts), "bonuses.txt": bonus_list(accounts).encode()}
         self.stdout.write(f"Completed: {sum(account.completed for account in accounts):,} of {len(accounts):,}")
         if options["prolific"]:
-            matches = reconcile(accounts, read_submissions(options["prolific"]))
+            submissions, notes = read_export(options["prolific"])
+            store_submissions(study, submissions)
+            for note in notes:
+                self.stdout.write(note)
+        if matches := compare(study):
             lists |= payment_lists(matches)
             for finding, count in sorted(Counter(match.finding for match in matches).items()):
                 self.stdout.write(f"{finding[0].upper()}{finding[1:]}: {count:,}")
@@ -39,5 +44,8 @@ class Command(StudyCommand):
                 self.stdout.write(
                     f"  {recruitment_id}: {outcome or 'not here'}; {status or 'not there'}. {match.advice}"
                 )
-        save_files({name: text.encode() for name, text in lists.items()}, options["out"])
+        save_files(lists, options["out"])
         self.stdout.write(f"Wrote {', '.join(lists)} to {options['out']}")
+        if lists["bonuses.txt"]:
+            paid = f"record_bonuses {study.slug} {options['out'] / 'bonuses.txt'}"
+            self.stdout.write(f"Once you have paid the bonuses, run: {paid}")

@@ -4,7 +4,7 @@ from typing import Any
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand, prepare_database
-from surveys.recruitment.erasure import purge_ids
+from surveys.recruitment.erasure import purge_ids, purge_warning
 
 
 class Command(StudyCommand):
@@ -21,6 +21,6 @@ class Command(StudyCommand):
         if not options["yes"]:
             raise StudyError(
                 f"This would delete all recruitment ids ({study.recruitment_ids.count():,}) for good. "
-                "Pay everyone first, then add --yes."
+                f"{purge_warning(study)} Add --yes to go ahead."
             )
         self.stdout.write(f"Recruitment ids deleted: {purge_ids(study):,}.")

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from surveys.lifecycle import stop_study
 from surveys.models import Answer, Participant, RecruitmentId, Researcher, Study, Trial
-from surveys.recruitment.payment import accounts_of
+from surveys.recruitment.accounts import accounts_of
 from surveys.results.export import export_files
 from surveys.results.roster import roster
 from tests.fieldwork import (
@@ -114,8 +114,8 @@ def test_the_printable_copy_has_every_screen_and_no_code(make_study, admin_clien
     copy = (tmp_path / "screens.html").read_text("utf-8")
 
     # Consent, welcome, 5 pages of questions and checks, 4 conditions of 5 pages, 3 of ranking, 4 endings,
-    # 2 of withdrawal and 6 refusals.
-    assert copy.count('class="screen"') == 2 + 5 + 4 * 5 + 3 + 4 + 2 + 6
+    # 2 of withdrawal and 7 refusals.
+    assert copy.count('class="screen"') == 2 + 5 + 4 * 5 + 3 + 4 + 2 + 7
     assert set(re.findall(r"condition: (\w+)", copy)) == set(CHOICES["methods"])
     assert len(re.findall(r"(That is right|Not this time): model", copy)) == 4
     assert copy.count('src="data:image/png') == 2 * 4

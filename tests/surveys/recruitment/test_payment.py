@@ -6,11 +6,25 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.urls import reverse
+from PIL import Image
 
-from surveys.recruitment.erasure import withdraw
+from surveys.lifecycle import stop_study
+from surveys.models import Study
+from surveys.recruitment.erasure import purge_ids, withdraw
 from surveys.recruitment.exclusions import exclude
-from surveys.recruitment.prolific import Submission, read_submissions
-from tests.fieldwork import CHOICES, COMPREHENSION, PROLIFIC, RATING, consent, prolific_link, run_of
+from surveys.recruitment.prolific.submissions import read_export
+from tests.fieldwork import (
+    CHOICES,
+    COMPREHENSION,
+    PROLIFIC,
+    RATING,
+    SCREENING,
+    change_recruitment,
+    consent,
+    let_time_pass,
+    prolific_link,
+    run_of,
+)
 
 HEADER = "Submission id,Participant id,Status,Started at,Time taken,Completion code,Age\n"
 EXPORT = HEADER + (
@@ -42,17 +56,21 @@ def study(make_study):
     return study
 
 
+def payment_url(study):
+    return reverse("admin:study_payment", args=[study.pk])
+
+
 def list_payments(folder, export):
     (folder / "export.csv").write_text(export)
     call_command("list_payments", "trial", "--prolific", folder / "export.csv", "--out", folder / "out")
-    return {path.name: path.read_bytes().decode() for path in (folder / "out").iterdir()}
+    return {path.name: path.read_bytes().decode("utf-8-sig") for path in (folder / "out").iterdir()}
 
 
 def test_the_two_records_are_compared_and_the_lists_written(study, tmp_path):
     lists = list_payments(tmp_path, EXPORT)
 
     assert lists["approve.txt"] == "done\nexcluded\nwithdrew\n"
-    assert lists["bonuses.txt"] == "done,0.50\nexcluded,0.50\nwithdrew,0.50\npaid,0.50\n"
+    assert lists["bonuses.txt"] == "done,0.50\nexcluded,0.50\nwithdrew,0.50\npaid,0.50\nslow,0.50\n"
     rows = list(csv.DictReader(io.StringIO(lists["comparison.csv"])))
     assert sorted((row["recruitment_id"], row["finding"]) for row in rows) == [
         ("done", "approve"),
@@ -68,21 +86,61 @@ def test_the_two_records_are_compared_and_the_lists_written(study, tmp_path):
     ]
 
 
-def test_the_bonus_counts_right_answers(make_study, tmp_path):
-    make_study([CHOICES], recruitment=PROLIFIC | {"bonus": 0.1, "bonus_per_right_answer": 0.025})
-    visitor = consent(prolific_link("done"))
+def finish_with(pid, right_answers):
+    visitor = consent(prolific_link(pid))
     visitor.to_question()
     for number, trial in enumerate(run_of(visitor).trials.filter(kind="question").order_by("position")):
         right = trial.facts["strong"]
-        visitor.post(choice=right if number < 3 else "AB".replace(right, ""))
-    assert list_payments(tmp_path, EXPORT)["bonuses.txt"] == "done,0.18\n"
+        visitor.post(choice=right if number < right_answers else "AB".replace(right, ""))
+    return run_of(visitor)
+
+
+def test_the_bonus_counts_right_answers_and_outlasts_withdrawal_and_lower_rates(make_study, tmp_path):
+    study = make_study([CHOICES], recruitment=PROLIFIC | {"bonus": 0.1, "bonus_per_right_answer": 0.025})
+    finish_with("done", 3)
+    withdraw(finish_with("withdrew", 8))
+    change_recruitment(study, bonus=0, bonus_per_right_answer=0.01)
+    finish_with("paid", 8)
+    assert list_payments(tmp_path, EXPORT)["bonuses.txt"] == "done,0.18\nwithdrew,0.30\npaid,0.08\n"
+
+
+def test_a_second_list_holds_only_the_rest(study, tmp_path, admin_client):
+    first = list_payments(tmp_path, EXPORT)["bonuses.txt"]
+    for _ in range(2):
+        call_command("record_bonuses", "trial", tmp_path / "out/bonuses.txt")
+    later = EXPORT + "s10,recent,AWAITING REVIEW,,,DONE42,\n"
+    assert list_payments(tmp_path, later)["bonuses.txt"] == "recent,0.50\n"
+
+    change_recruitment(study, bonus=0.75)
+    assert "would rise: 6, by 1.50 in all" in admin_client.get(f"{payment_url(study)}top-up/").text
+    admin_client.post(f"{payment_url(study)}top-up/")
+    rest = admin_client.get(payment_url(study)).context["owed"]["list"]
+    assert rest == first.replace("0.50", "0.25") + "recent,0.75\n"
+    admin_client.post(f"{payment_url(study)}paid/", {"list": rest.replace("\n", "\r\n")})
+    lists = list_payments(tmp_path, later)
+    assert lists["bonuses.txt"] == ""
+    assert "done,P0001,completed,0.75,0.75,0.00" in lists["ids.csv"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"), [("id,amount", "Line 2 is not an id and an amount"), ("nobody,1", "not in this study")]
+)
+def test_a_list_with_a_bad_line_records_nothing(study, tmp_path, line, message):
+    (tmp_path / "paid.txt").write_text(f"done,0.50\n{line}\n")
+    with pytest.raises(CommandError, match=message):
+        call_command("record_bonuses", "trial", tmp_path / "paid.txt")
+    assert not study.bonus_payments.exists()
 
 
 def test_an_export_that_went_through_a_spreadsheet_reads_the_same():
     saved = "Batch 1\n\n" + EXPORT.replace(",", ";").replace("AWAITING REVIEW", " Awaiting review ").upper()
     saved = saved.replace("TIMED-OUT", "timed_out").replace("\n", "\r\n")
-    assert read_submissions(saved.encode("utf-16")) == read_submissions(EXPORT.encode())
-    assert Submission("", "s7", "RETURNED", "") in read_submissions(EXPORT.encode())
+    clean, resaved = (
+        [(each.participant_id, each.prolific_id, each.status, each.code) for each in read_export(content)[0]]
+        for content in (EXPORT.encode(), saved.encode("utf-16"))
+    )
+    assert resaved == clean
+    assert ("", "s7", "RETURNED", "") in clean
 
 
 @pytest.mark.parametrize(
@@ -96,12 +154,54 @@ def test_another_file_is_refused_with_the_reason(study, tmp_path, export, messag
 
 def test_the_payment_page_compares_an_upload(study, admin_client):
     url = reverse("admin:study_payment", args=[study.pk])
-    page = admin_client.post(url, {"export": SimpleUploadedFile("export.csv", EXPORT.encode())}).text
+    admin_client.post(url, {"export": SimpleUploadedFile("export.csv", EXPORT.encode())})
+    page = admin_client.get(url, {"q": "P0004"}).text  # Looking someone up keeps the comparison.
 
     assert "readonly>done\nexcluded\nwithdrew\n</textarea>" in page
     assert "Prolific allows no rejection for this" in page
     assert "has no column" in admin_client.post(url, {"export": SimpleUploadedFile("a.csv", b"a,b\n1,2\n")}).text
     assert [account.recruitment_id for account in admin_client.get(url, {"q": "P0004"}).context["page"]] == ["paid"]
+
+
+def test_a_picture_given_as_the_export_gets_advice_about_the_export(study, admin_client):
+    Image.new("L", (8, 8)).save(png := io.BytesIO(), "PNG")
+    upload = SimpleUploadedFile("export.png", png.getvalue())
+    (error,) = admin_client.post(payment_url(study), {"export": upload}).context["form"].errors["export"]
+    assert "Download demographic data" in error
+    assert "folder" not in error
+
+
+def test_after_a_purge_the_comparison_does_not_say_that_completers_have_no_run(study, admin_client):
+    def compare():
+        upload = SimpleUploadedFile("export.csv", EXPORT.encode())
+        return admin_client.post(payment_url(study), {"export": upload}, follow=True).text
+
+    compare()
+    stop_study(study, Study.State.CLOSED)
+    let_time_pass(minutes=31)
+    assert "Bonuses of 3.00 are not recorded as paid" in admin_client.get(f"{payment_url(study)}purge/").text
+    purge_ids(study)
+    page = compare()
+    assert "ids have been deleted" in page
+    assert not study.submissions.exists()
+
+    reopening = {"state": "open", "revision": study.revision}
+    warning = admin_client.post(reverse("admin:study_set_state", args=[study.pk]), reopening, follow=True)
+    assert "could take part and earn again" in warning.text
+    assert Study.objects.get().state == "closed"
+    admin_client.post(warning.redirect_chain[-1][0])
+    consent(prolific_link("newcomer"))
+    assert "They may have completed the study" in (again := compare())
+    assert "no run here" not in page + again
+
+
+@pytest.mark.parametrize("status", ["AWAITING REVIEW", "RETURNED"])
+def test_someone_screened_out_is_to_be_paid(make_study, tmp_path, status):
+    make_study([SCREENING], recruitment=PROLIFIC)
+    consent(prolific_link("minor")).finish(lambda screen: {"q1": "2"})
+    comparison = list_payments(tmp_path, f"{HEADER}s1,minor,{status},,,SCREENED,\n")["comparison.csv"]
+    assert "pay them for their time" in comparison
+    assert "return the" not in comparison
 
 
 def test_script_and_formula_ids_stay_text(make_study, admin_client, tmp_path):

@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from surveys.errors import StudyError
+from surveys.lifecycle import find_study
+from surveys.management.base import StudyCommand, prepare_database
+from surveys.recruitment.accounts import record_paid_list
+from surveys.recruitment.earnings import money
+
+
+class Command(StudyCommand):
+    help = "Note that you have paid a list of bonuses by hand, so that the next list holds only the rest."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("file", type=Path, help="the bonuses.txt that you paid from")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        prepare_database()
+        try:
+            text = options["file"].read_text("utf-8-sig")
+        except UnicodeDecodeError:
+            raise StudyError(f"{options['file']} is not text in UTF-8. Give the file as it was written.") from None
+        amounts = record_paid_list(find_study(options["slug"]), text)
+        self.stdout.write(f"Bonuses recorded as paid: {len(amounts):,}, for {money(sum(amounts))} in all.")

@@ -1,0 +1,52 @@
+"""What a completed run earns beyond its reward. It is stored when the run ends, and nothing takes it away."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from decimal import ROUND_HALF_UP, Decimal
+
+from surveys.lifecycle import locked
+from surveys.models import Answer, Participant, Study
+from surveys.spec import StudySpec
+from surveys.trials.base import Answered, PageKind
+
+
+def bonus_cents(spec: StudySpec, slot: int, answers: Iterable[Answer]) -> int:
+    rates = spec.recruitment
+    right = right_answers(spec, answers) if rates.bonus_per_right_answer else 0
+    amount = Decimal(str(rates.bonus)) + right * Decimal(str(rates.bonus_per_right_answer))
+    return int((100 * amount).to_integral_value(ROUND_HALF_UP))
+
+
+def right_answers(spec: StudySpec, answers: Iterable[Answer]) -> int:
+    """Only question types with a chance level have answers that are right or wrong. Practice does not count."""
+    blocks, by_block = spec.explanation_blocks, defaultdict(list)
+    for answer in sorted(answers, key=lambda answer: answer.trial.position):
+        trial = answer.trial
+        if trial.block in blocks and blocks[trial.block].chance and trial.kind == PageKind.QUESTION:
+            by_block[trial.block].append(Answered(trial.page, answer.value, answer.seconds, trial.position))
+    measures = (each for place, own in by_block.items() for each in blocks[place].measures(own))
+    return sum(each.value == 1 for each in measures if not each.name)
+
+
+def top_ups(study: Study) -> Iterator[tuple[Participant, int]]:
+    """Those who would have earned more at today's rates, with that higher amount."""
+    for participant in study.participants.filter(kind=Participant.Kind.REAL):
+        if participant.earned_state == Participant.State.COMPLETED:
+            answers = Answer.objects.filter(trial__participant=participant).select_related("trial")
+            if (cents := bonus_cents(study.spec, participant.slot, answers)) > participant.bonus_cents:
+                yield participant, cents
+
+
+def apply_top_ups(study: Study) -> int:
+    """Returns how many people's bonus rose."""
+    raised = list(top_ups(study))
+    with locked(study):
+        return sum(
+            study.participants.filter(pk=participant.pk, bonus_cents__lt=cents).update(bonus_cents=cents)
+            for participant, cents in raised
+        )
+
+
+def money(cents: int) -> str:
+    """In pounds or dollars, as Prolific's bonus lists take it."""
+    return f"{cents // 100}.{cents % 100:02d}"

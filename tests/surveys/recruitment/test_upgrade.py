@@ -1,0 +1,50 @@
+"""The migration that fills in what release 0.1.0 did not store agrees with what is stored today."""
+
+from importlib import import_module
+
+from django.apps import apps
+
+from surveys.models import Participant, RecruitmentId, Study
+from surveys.recruitment.erasure import withdraw
+from tests.fieldwork import CHOICES, COMPREHENSION, PROLIFIC, RATING, SONA, consent, prolific_link, run_of
+
+fill_in = import_module("surveys.migrations.0004_fill_in_payments").fill_in
+ONE_MODEL = {"models": ["lstm"], "methods": ["occlusion"], "items": 4}
+SCORED = [
+    CHOICES,
+    {"ask": "agreement", **ONE_MODEL},
+    {"ask": "distinction", "candidates": 2, **ONE_MODEL},
+    {"ask": "assisted_decision", **ONE_MODEL},
+]
+
+
+def test_earnings_and_skipped_tries_are_filled_in(make_study):
+    make_study([COMPREHENSION, *SCORED], recruitment=PROLIFIC | {"bonus": 0.5, "bonus_per_right_answer": 0.1})
+    for number in range(3):
+        (visitor := consent(prolific_link(f"p{number}"))).to_question()
+        for answer in "21"[number > 0 :]:
+            visitor.post(q1=answer)
+        visitor.finish(lambda screen, n=number: {name: each[-n] for name, each in screen.options.items()})
+    withdraw(run_of(visitor))
+    consent(prolific_link("unfinished"))
+    runs = Participant.objects.order_by("number").values_list("bonus_cents", "skipped")
+    today = list(runs)
+    runs.update(bonus_cents=0, skipped=[])
+    fill_in(apps, None)
+
+    assert min(today[0][0], today[1][0]) > 50
+    assert list(runs.all()) == [(today[0][0], []), (today[1][0], [2]), (50, [2]), (0, [])]
+
+
+def test_ids_from_a_link_with_its_query_twice_are_mended_and_a_purge_is_recognised(make_study):
+    for slug, recruitment in ("trial", PROLIFIC), ("sona", SONA), ("purged", SONA), ("unused", SONA):
+        make_study([RATING], slug=slug, recruitment=recruitment)
+    for link in prolific_link("abc"), "/s/sona/?id=42", "/s/purged/?id=7":
+        consent(link)
+    RecruitmentId.objects.filter(value="abc").update(submission="sub1?PROLIFIC_PID=abc")
+    RecruitmentId.objects.filter(value="42").update(value="42?id=42")
+    RecruitmentId.objects.filter(value="7").delete()
+    fill_in(apps, None)
+
+    assert set(RecruitmentId.objects.values_list("value", "submission")) == {("abc", "sub1"), ("42", "")}
+    assert [study.slug for study in Study.objects.filter(ids_purged=True)] == ["purged"]
