@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from explain.data.cells import cell_text, header_key
-from explain.data.files import MB, TextFile
+from explain.data.files import MAX_LINE, MB, TextFile
 from explain.errors import ExplainError
 
 MAX_DOCUMENT_BYTES = 64 * MB
@@ -22,18 +22,23 @@ Rows = Callable[[], Iterator[list[str]]]
 def json_tables(file: TextFile) -> list[Rows]:
     """The tables that the file may hold, each with its header as the first row."""
     is_large = len(file.data) > MAX_DOCUMENT_BYTES
-    if is_large and _is_object(next(file.lines(MAX_DOCUMENT_BYTES))):
+    if is_large and _is_object(next(filter(str.strip, _lines(file, MAX_DOCUMENT_BYTES)))):
         return [partial(_rows_of_lines, file)]
     if is_large:
         raise ExplainError(
             f"{file.name} is one JSON document of more than {MAX_DOCUMENT_BYTES // MB} MB. Save it as JSON Lines."
         )
-    lines = list(file.lines(MAX_DOCUMENT_BYTES))
+    lines = list(_lines(file, MAX_DOCUMENT_BYTES))
     filled = list(islice(filter(str.strip, lines), 2))
     if len(filled) > 1 and _is_object(filled[0]):
         return [partial(_rows_of_lines, file)]
     document = _parse("".join(lines), file.name, 0)
     return [partial(_rows, records, records, file.name) for records in _record_lists(document)]
+
+
+def _lines(file: TextFile, longest: int) -> Iterator[str]:
+    """Comments and the fences around a language model's answer count as empty lines."""
+    return ("\n" if line.startswith(("```", "//")) else line for line in file.lines(longest))
 
 
 def _record_lists(document: Any) -> Iterator[list[dict[str, Any]]]:
@@ -65,7 +70,7 @@ def _rows_of_lines(file: TextFile) -> Iterator[list[str]]:
 
 
 def _line_records(file: TextFile) -> Iterator[dict[str, Any]]:
-    for before, line in enumerate(file.lines()):
+    for before, line in enumerate(_lines(file, MAX_LINE)):
         record = _parse(line.rstrip().lstrip("\ufeff") or "{}", file.name, before)
         if not isinstance(record, dict):
             raise ExplainError(f"{file.name}, line {before + 1}: each line must be a JSON object.")

@@ -5,12 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from explain.data.numbers import SPREADSHEET_ERROR
 from explain.errors import ExplainError
 
 MAX_CLASSES = 25_000
 # Not "none", which is often a real class.
 _NO_LABEL = {"", "na", "<na>", "n/a", "nan", "null", "\\n"}
-_SPREADSHEET_ERROR = re.compile(r"#([^\sa-z]+[!?]|N/?[AVDB]|Н/Д)")  # noqa: RUF001
 LABEL_COLUMNS = ("label", "labels", "class", "sentiment", "target", "category", "stars", "rating")
 """What people call the column of labels, the likeliest first."""
 
@@ -21,7 +21,7 @@ def label_key(label: str) -> str:
 
 
 def is_missing(label: str) -> bool:
-    return label_key(label) in _NO_LABEL or bool(_SPREADSHEET_ERROR.fullmatch(label.strip()))
+    return label_key(label) in _NO_LABEL or bool(SPREADSHEET_ERROR.fullmatch(label.strip()))
 
 
 def class_names(labels: Iterable[str], chosen: Mapping[str, str] | None, name: str) -> dict[str, str]:

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 from explain.errors import ExplainError
 
-_MISSING = {"", "na", "<na>", "n/a", "nan", "null", "none", "?", "-", ".", "#n/a", "#nv"}
+_MISSING = {"", "na", "<na>", "n/a", "nan", "null", "none", "?", "-", "."}
+SPREADSHEET_ERROR = re.compile(r"#([^\sa-z]+[!?]|N/?[AVDB]|Н/Д)")  # noqa: RUF001
+"""Such as #DIV/0! or #NV, in any language."""
 _SIGN = re.compile(r"^[\u2212\u2013]|^'(?=[-+])")
 _CURRENCY = re.compile(r"^([-+]?)[$€£¥₹] ?| ?[$€£¥₹]$")
 _FORMS = {
@@ -58,7 +60,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_missing_number(cell: str) -> bool:
-    return cell.strip().casefold() in _MISSING
+    return cell.strip().casefold() in _MISSING or bool(SPREADSHEET_ERROR.fullmatch(cell.strip()))
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
@@ -71,7 +73,7 @@ def _readings(cell: str) -> dict[str, float]:
     if len(cell) > 100:
         return {}
     text = unicodedata.normalize("NFKC", cell).strip().lower()
-    text = re.sub(r"^\((.*)\)$", r"-\1", text)  # Accountants put negative numbers in brackets.
+    text = re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", text)  # Accountants write -3 as (3) or 3-.
     text = _CURRENCY.sub(r"\1", _SIGN.sub(lambda sign: "" if sign[0] == "'" else "-", text))
     readings = {}
     for mark, form in _FORMS.items():

@@ -144,7 +144,7 @@ class RowReader:
                 self._skip(table, number, "a row of totals")
             elif total and total[0] not in words_in_data:
                 waiting.append((number, row, total[0]))
-            elif (after_gap or waiting) and len(self.wanted) > 1 and is_empty(row[1:]):
+            elif (after_gap or waiting or len(row) == 1) and len(self.wanted) > 1 and is_empty(row[1:]):
                 waiting.append((number, row, ""))
             elif self._is_header(row):
                 self._skip_closing_rows(waiting, table)
