@@ -15,7 +15,7 @@ NAMES = [
     "explorer",
     "functions",
     "interfaces",
-    *["cd_quality"] * ("XAISTUDY_TEST_DATA" in os.environ),
+    *["cd_quality", "tables"] * ("XAISTUDY_TEST_DATA" in os.environ),
 ]
 
 failed = []

@@ -43,6 +43,11 @@ class Explanation:
     def modality(self) -> str:
         return "table" if self.features else "image" if self.words is None else "text"
 
+    @property
+    def unit_names(self) -> tuple[str, ...]:
+        """The words or the features' names. An image's units have none."""
+        return self.words or tuple(feature.name for feature in self.features or ())
+
     def has_input_of(self, other: Self) -> bool:
         same_image = np.array_equal(np.asarray(self.image), np.asarray(other.image))
         return same_image and (self.words, self.features) == (other.words, other.features)

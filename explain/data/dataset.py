@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
+from explain.data.columns import Schema
 from explain.data.image_store import ImageStore
 from explain.errors import ExplainError
 
@@ -24,7 +25,7 @@ _PREVIEW_PIXELS = 96
 @dataclass(frozen=True, eq=False)
 class Examples:
     inputs: Sequence[Any]
-    """Texts, or Pillow images in mode "L" or "RGB"."""
+    """Texts, Pillow images in mode "L" or "RGB", or dicts from each feature to its value."""
     labels: NDArray[np.int64]
     """Indices into the data set's classes."""
     names: Sequence[str]
@@ -53,6 +54,8 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
     """What the reader decided, such as the encoding, in sentences for the researcher."""
+    schema: Schema | None = None
+    """Tables only: the features."""
 
     def summary(self) -> dict[str, Any]:
         """Class counts, a preview and what was skipped, as plain JSON values."""
@@ -67,7 +70,7 @@ class Dataset:
         }
 
     def save(self, file: BinaryIO) -> None:
-        """Write a signature, a line of JSON, then the texts (a JSON string a line) or the images' bytes."""
+        """Write a signature, a line of JSON, then the texts or rows (a line of JSON each) or the images' bytes."""
         stores = (
             [ImageStore.of(part.inputs) for part in self._parts] if isinstance(self.held_out.inputs[0], Image) else []
         )
@@ -76,6 +79,7 @@ class Dataset:
             "classes": self.classes,
             "skipped": [asdict(skipped) for skipped in self.skipped],
             "notes": self.notes,
+            "schema": self.schema and asdict(self.schema),
             "parts": [{"labels": np.asarray(part.labels).tolist(), "names": list(part.names)} for part in self._parts],
             "stores": [store.layout() for store in stores],
         }
@@ -103,9 +107,8 @@ class Dataset:
             for values, part in zip(inputs, header["parts"], strict=True)
         )
         skipped = tuple(Skipped(each["reason"], each["count"], tuple(each["where"])) for each in header["skipped"])
-        return cls(
-            header["modality"], tuple(header["classes"]), train, held_out, skipped, tuple(header.get("notes", ()))
-        )
+        notes, schema = tuple(header.get("notes", ())), header.get("schema") and Schema.from_json(header["schema"])
+        return cls(header["modality"], tuple(header["classes"]), train, held_out, skipped, notes, schema)
 
     @property
     def _parts(self) -> tuple[Examples, Examples]:
@@ -119,7 +122,11 @@ class Dataset:
         place_in_class = np.arange(len(part)) - np.searchsorted(labels[by_class], labels[by_class])
         chosen = by_class[np.argsort(place_in_class, kind="stable")[:_PREVIEW_EXAMPLES]]
         return [
-            {"name": part.names[i], "label": self.classes[labels[i]], **_glimpse(part.inputs[i])}
+            {
+                "name": part.names[i],
+                "label": self.classes[labels[i]],
+                **_glimpse(self.schema.summary(part.inputs[i]) if self.schema else part.inputs[i]),
+            }
             for i in chosen.tolist()
         ]
 

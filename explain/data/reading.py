@@ -1,13 +1,16 @@
 """Works out what a source is from its contents, and hands it to the right reader."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from explain.data import idx, trees
+from explain.data.columns import Schema
 from explain.data.dataset import Dataset
+from explain.data.feature_rows import add_feature_rows, read_codebook
 from explain.data.files import TextFile
 from explain.data.labelled_images import add_images
 from explain.data.labelled_rows import TableOptions, add_pixel_rows, add_text_rows
+from explain.data.labels import label_key
 from explain.data.sources import DataFile, open_source
 from explain.data.splitting import Found, split
 from explain.errors import ExplainError
@@ -19,6 +22,10 @@ def read_dataset(
     name: str | None = None,
     text: str | None = None,
     label: str | None = None,
+    features: Sequence[str] = (),
+    missing: Sequence[str] = (),
+    codebook: Path | None = None,
+    codebook_name: str | None = None,
     where: Mapping[str, str] | None = None,
     classes: Mapping[str, str] | None = None,
     pixels: tuple[int, int] | None = None,
@@ -34,7 +41,14 @@ def read_dataset(
     name = name or source.name
     if not 0 < held_out <= 1:
         raise ExplainError(f"held_out must be a share above 0 and at most 1, not {held_out}.")
-    options = {"where": where, "sheet": sheet, "pixels": pixels, "phrases": phrases, "pattern": pattern}
+    options: dict[str, object] = {
+        "where": where,
+        "sheet": sheet,
+        "pixels": pixels,
+        "phrases": phrases,
+        "pattern": pattern,
+    }
+    options |= {"features": features, "missing": missing, "codebook": codebook}
 
     def allow_only(kind: str, *allowed: str) -> None:
         if unfit := [key for key, value in options.items() if value and key not in allowed]:
@@ -70,6 +84,14 @@ def read_dataset(
             if len(files := opened.files) > 1:
                 raise ExplainError(f"{name} holds several tables. Rows of pixels are read from a single file.")
             add_pixel_rows(found, main, pixels, table)
+        elif features:
+            allow_only("rows of features", "where", "sheet", "features", "missing", "codebook")
+            if text:
+                raise ExplainError("Give either `text`, for a column of texts, or `features`, but not both.")
+            described = read_codebook(codebook, codebook_name or Path(codebook).name) if codebook else {}
+            files = opened.chosen_files(lambda file: table.fits(file, features))
+            columns = add_feature_rows(found, files, features, table, list(map(str, missing)), described)
+            found.schema = Schema(columns, {label_key(str(key)): str(shown) for key, shown in (classes or {}).items()})
         else:
             allow_only("a table of texts", "where", "sheet")
             for file in (files := opened.chosen_files(lambda file: table.fits(file, [text or "text"]))):

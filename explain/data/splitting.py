@@ -10,6 +10,7 @@ from typing import Literal
 
 import numpy as np
 
+from explain.data.columns import Row, Schema
 from explain.data.dataset import Dataset, Examples, Skipped
 from explain.data.image_store import ImageStore
 from explain.data.labels import class_names, is_missing, label_key
@@ -26,10 +27,12 @@ _PLACES_SHOWN, _LABELS_SHOWN = 5, 20
 
 @dataclass
 class Found:
-    """What a reader has found so far. It fills either `texts` or `images`."""
+    """What a reader has found so far. It fills `texts`, `images`, or `rows` and their `schema`."""
 
     texts: list[str] = field(default_factory=list)
     images: ImageStore | None = None
+    rows: list[Row] = field(default_factory=list)
+    schema: Schema | None = None
     labels: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     parts: list[Part | None] = field(default_factory=list)
@@ -103,12 +106,20 @@ def split(found: Found, name: str, classes: Mapping[str, str] | None, share: flo
         )
 
     def examples(indices: list[int]) -> Examples:
-        inputs = [found.texts[i] for i in indices] if found.images is None else found.images.take(indices)
+        inputs = (
+            [(found.rows or found.texts)[i] for i in indices] if found.images is None else found.images.take(indices)
+        )
         return Examples(inputs, np.array([labels[i] for i in indices], np.int64), [found.names[i] for i in indices])
 
-    modality = "text" if found.images is None else "image"
+    modality = "table" if found.schema else "text" if found.images is None else "image"
     return Dataset(
-        modality, names, examples(sorted(train)), examples(sorted(kept)), found.skipped(), tuple(found.notes)
+        modality,
+        names,
+        examples(sorted(train)),
+        examples(sorted(kept)),
+        found.skipped(),
+        tuple(found.notes),
+        found.schema,
     )
 
 

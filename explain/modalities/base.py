@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,10 @@ class Prepared:
     background: NDArray[np.floating] | None = None
     """Some training examples in the form of x, for methods that average over a background."""
 
+    @property
+    def unit_names(self) -> tuple[str, ...]:
+        return self.explanation((), "", None).unit_names
+
     def explanation(
         self, class_names: Sequence[str], prediction: str, attribution: Attribution | None, contrast: bool = False
     ) -> Explanation:
@@ -53,8 +57,12 @@ class Preparer(Protocol):
 class FittedPreparer(Preparer, Protocol):
     """The preparer of the built-in networks: a dataclass whose fields are stored with the model, as JSON."""
 
-    @classmethod
-    def fit(cls, inputs: Sequence[Any]) -> Self: ...
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The arguments that a trainable network needs to take its output."""
+        ...
 
 
 class Modality(ABC):
@@ -69,6 +77,8 @@ class Modality(ABC):
     """How many input values make a batch that is efficient and still fits in memory."""
     per_page: ClassVar[int]
     """How many examples a list shows at once."""
+    prompt: ClassVar[str] = ""
+    """How to type an input. Empty if it can only be uploaded."""
     shown_classes: ClassVar[int] = 1
     contrasts: ClassVar[bool] = True
 

@@ -64,6 +64,10 @@ class Crop:
         pixels = np.stack([plain.cut(image) for image in sample_of(images)]).reshape(-1, channels) / 255
         return cls(height, width, pixels.mean(0).round(4).tolist(), pixels.std(0).round(4).clip(0.01).tolist())
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"channels": len(self.mean), "height": self.height, "width": self.width}
+
     def cut(self, image: Image.Image) -> NDArray[np.uint8]:
         image = image.convert("L" if len(self.mean) == 1 else "RGB")
         resample = Image.Resampling[self.interpolation.upper()]

@@ -35,6 +35,10 @@ class Vocabulary:
         counts = Counter(word.lower() for text in texts for word in split_words(text))
         return cls(["<pad>", "<unk>", *(word for word, _ in counts.most_common(MOST_WORDS))])
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"words": len(self.words)}
+
     @cached_property
     def _ids(self) -> dict[str, int]:
         return {word: number for number, word in enumerate(self.words) if number > UNKNOWN}
@@ -53,6 +57,7 @@ class TextModality(Modality):
     preparer = Vocabulary
     batch_values = 4096
     per_page = 10
+    prompt = "Type or paste a text"
 
     def unsuitable(self, inputs: Sequence[str], min_words: int, max_words: int) -> set[int]:
         return {place for place, text in enumerate(inputs) if not min_words <= len(split_words(text)) <= max_words}

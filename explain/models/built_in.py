@@ -8,27 +8,25 @@ from typing import Any
 from torch import nn
 
 from explain.modalities import MODALITIES, Preparer
-from explain.modalities.image import Crop
-from explain.modalities.text import Vocabulary
+from explain.modalities.base import FittedPreparer
 from explain.models.catalog import ARCHITECTURES
-from explain.models.networks import SentenceLSTM, SmallCNN, TextCNN
+from explain.models.networks import MLP, SentenceLSTM, SmallCNN, TextCNN
 from explain.models.photo_networks import VGG16, ResNet
 
 NETWORKS: dict[str, Callable[..., nn.Module]] = {
     "lstm": SentenceLSTM,
     "textcnn": TextCNN,
     "mnist_cnn": SmallCNN,
+    "mlp": MLP,
     "vgg16": VGG16,
     "resnet18": partial(ResNet, (2, 2, 2, 2), False),
     "resnet50": partial(ResNet, (3, 4, 6, 3), True),
 }
 
 
-def recipe_for(architecture: str, preparer: Vocabulary | Crop, classes: int, **sizes: int) -> dict[str, Any]:
-    if isinstance(preparer, Vocabulary):
-        sizes["words"] = len(preparer.words)
-    elif ARCHITECTURES[architecture].trainable:
-        sizes |= {"channels": len(preparer.mean), "height": preparer.height, "width": preparer.width}
+def recipe_for(architecture: str, preparer: FittedPreparer, classes: int, **sizes: int) -> dict[str, Any]:
+    if ARCHITECTURES[architecture].trainable:
+        sizes |= preparer.sizes
     sizes["classes"] = classes
     return {"source": "built_in", "architecture": architecture, "sizes": sizes, "input": asdict(preparer)}
 

@@ -16,6 +16,7 @@ ARCHITECTURES = {
     "lstm": Architecture("text", True, "LSTM for sentences"),
     "textcnn": Architecture("text", True, "Convolutions over 3-, 4- and 5-grams, for sentences or long documents"),
     "mnist_cnn": Architecture("image", True, "Two convolutions, for digits and other small grey or colour images"),
+    "mlp": Architecture("table", True, "Two hidden layers, for rows of numbers and categories"),
     "vgg16": Architecture("image", False, "VGG-16, for photographs"),
     "resnet18": Architecture("image", False, "ResNet-18, for photographs"),
     "resnet50": Architecture("image", False, "ResNet-50, for photographs"),

@@ -83,7 +83,7 @@ class Classifier:
 
     @property
     def device(self) -> torch.device:
-        return next(self.module.parameters()).device
+        return next(self.module.parameters(), torch.empty(0)).device
 
     def to(self, device: str | torch.device) -> Self:
         """Move the module, in place."""

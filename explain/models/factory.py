@@ -15,6 +15,7 @@ from explain.errors import ExplainError
 from explain.modalities import Prepared, Preparer
 from explain.modalities.base import sample_of
 from explain.modalities.text import words_of
+from explain.models import estimators
 from explain.models.classifier import Classifier
 from explain.models.labels import checked_classes, imagenet_classes
 from explain.models.transforms import Logits, Transform
@@ -26,8 +27,11 @@ def from_factory(dotted_path: str, dataset: Dataset | None = None) -> Classifier
     "model": an nn.Module from a batch to logits. "classes": the names of its outputs, or "imagenet".
     For pictures, "transform": a function from a Pillow image to a (C, H, W) tensor.
     For text, "encode": a function from a list of words to one id a word, or to a pair of token ids and their words.
+    For tables, "model" is anything with `predict_proba`. "classes" is then optional, and so is the dict.
     """
     parts = _call(dotted_path)
+    if not parts.keys() & {"encode", "transform"}:
+        return estimators.classifier_for(dotted_path, parts, dataset)
     modality = (Encoder if "encode" in parts else Transform).modality
     if dataset and dataset.modality != modality:
         raise ExplainError(f"{dotted_path} is for {modality} data, but the dataset holds {dataset.modality}.")
@@ -54,7 +58,8 @@ def from_factory(dotted_path: str, dataset: Dataset | None = None) -> Classifier
 
 
 def assemble(recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:
-    return _wrap(_call(recipe["architecture"]), recipe)
+    parts = _call(recipe["architecture"])
+    return estimators.assemble(parts["model"], recipe) if "rows" in recipe else _wrap(parts, recipe)
 
 
 @dataclass(frozen=True)
@@ -88,11 +93,15 @@ def _wrap(parts: Mapping[str, Any], recipe: Mapping[str, Any]) -> tuple[nn.Modul
 def _call(dotted_path: str) -> Mapping[str, Any]:
     with _blamed_on(dotted_path):
         parts = pkgutil.resolve_name(dotted_path)()
+    parts = {"model": parts} if estimators.is_estimator(parts) else parts
     keys = set(parts) if isinstance(parts, Mapping) else None
+    if keys in ({"model"}, {"model", "classes"}) and estimators.is_estimator(parts["model"]):
+        return parts
     if keys not in ({"model", "classes", "encode"}, {"model", "classes", "transform"}):
         raise ExplainError(
             f"{dotted_path} must return a dict with 'model', 'classes' and either 'encode' (text) or 'transform' "
-            f"(pictures), but returned {type(parts).__name__ if keys is None else list(parts)}."
+            f"(pictures), or a model with predict_proba (tables), but returned "
+            f"{type(parts).__name__ if keys is None else list(parts)}."
         )
     if not isinstance(parts["model"], nn.Module):
         raise ExplainError(f"The 'model' of {dotted_path} must be a torch.nn.Module, not {type(parts['model'])}.")

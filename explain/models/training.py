@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from explain.data import Dataset
 from explain.errors import ExplainError
 from explain.modalities.image import Crop
+from explain.modalities.table import RowEncoder
 from explain.modalities.text import PADDING, UNKNOWN, Vocabulary
 from explain.models import built_in
 from explain.models.catalog import ARCHITECTURES, look_up
@@ -42,6 +43,7 @@ SCHEDULES = {
     "lstm": (Schedule(1e-3, 32, epochs=2, steps=400, start_from_counts=True), Schedule(3e-3, 128, epochs=3)),
     "textcnn": (Schedule(2e-3, 32, epochs=3, steps=400), Schedule(2e-3, 128, epochs=2)),
     "mnist_cnn": (Schedule(4e-3, 32, epochs=4, steps=800), Schedule(4e-3, 128, epochs=4)),
+    "mlp": (Schedule(3e-3, 64, epochs=6, steps=200), Schedule(5e-3, 256, epochs=8)),
 }
 
 
@@ -148,4 +150,19 @@ def _images(dataset: Dataset) -> tuple[Crop, Batches]:
     return crop, batches
 
 
-_BATCHERS: dict[str, Callable[[Dataset], tuple[Any, Batches]]] = {Vocabulary.modality: _texts, Crop.modality: _images}
+def _rows(dataset: Dataset) -> tuple[RowEncoder, Batches]:
+    encoder = RowEncoder.fit(dataset)
+    rows = torch.from_numpy(np.stack([encoder(row).x for row in dataset.train.inputs]))
+
+    def batches(size: int) -> Iterator[tuple[Tensor, Tensor]]:
+        for positions in torch.randperm(len(rows)).split(size):
+            yield rows[positions], positions
+
+    return encoder, batches
+
+
+_BATCHERS: dict[str, Callable[[Dataset], tuple[Any, Batches]]] = {
+    Vocabulary.modality: _texts,
+    Crop.modality: _images,
+    RowEncoder.modality: _rows,
+}

@@ -96,7 +96,9 @@ def search_share(accuracy_at: Callable[[float], float], drop: float, *, start: f
 
 
 def _weights(module: nn.Module) -> list[Tensor]:
-    return [parameter.data for parameter in module.parameters() if parameter.dim() > 1]
+    if not (weights := [parameter.data for parameter in module.parameters() if parameter.dim() > 1]):
+        raise ExplainError("The model has no weights to permute. Make a weaker one with a second factory.")
+    return weights
 
 
 def _pairs(module: nn.Module, seed: int) -> Iterator[Tensor]:

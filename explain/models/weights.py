@@ -76,6 +76,8 @@ def _small(
     classes: Sequence[str] | None,
     vocabulary: Path | None,
 ) -> Classifier:
+    if architecture == "mlp":
+        raise ExplainError("Weights alone do not say how an mlp encodes its features. Load the model with a factory.")
     outputs = _size(tensors, "output.weight", 0, architecture)
     if architecture == "mnist_cnn":
         if dataset is None:

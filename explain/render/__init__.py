@@ -12,6 +12,7 @@ from explain.render import checks, image, table, text
 from explain.render.colours import legend_gradient
 from explain.render.figure import READING, Figure, Style
 from explain.render.picture import finished_figure
+from explain.render.shades import Shades
 from explain.render.spans import Span, marked_text
 from explain.render.table import feature_bars, feature_table
 
@@ -64,6 +65,8 @@ def difference(a: Explanation, b: Explanation, styles: tuple[Style, Style] = (_D
     """The share of two figures' colour that differs: 0 when they look the same, 1 when they have none in common."""
     if not a.has_input_of(b):
         return 1.0
+    first: Shades
+    second: Shades
     first, second = (
         _DRAWERS[each.modality].shown_shades(each, each.attribution, style) if each.attribution else {}
         for each, style in zip((a, b), styles, strict=True)

@@ -55,7 +55,9 @@ class FromPaper(Start):
 
     source = UploadField("path")
     source.label = "Your data"
-    source.help_text = "Labelled texts (CSV, TSV, XLSX, JSON Lines or SST trees), or images in one folder per class."
+    source.help_text = (
+        "A table of labelled texts or of features (CSV, XLSX or JSON), SST trees, or images in one folder per class."
+    )
     hub = forms.CharField(
         required=False,
         max_length=200,
@@ -73,7 +75,8 @@ class FromPaper(Start):
     def create(self) -> Study:
         file, hub = self.cleaned_data["source"], self.cleaned_data["hub"]
         seen = first_look(path_of(file), file.name)
-        data = studyfile.read_study_file(PRESETS / f"paper-{'images' if seen.images else 'texts'}.yaml").as_data()
+        kind = "images" if seen.images else "tables" if seen.suggested.get("features") else "texts"
+        data = studyfile.read_study_file(PRESETS / f"paper-{kind}.yaml").as_data()
         data["datasets"]["data"] |= {"path": file.name, **seen.suggested}
         if hub:
             data["models"]["model"] |= {"train": "", "hub": hub}

@@ -20,7 +20,19 @@ from surveys.trials import Item, View
 
 # Raise one when its maker gives another result for the same inputs.
 VERSIONS = {"dataset": 1, "model": 1, "figure": 2}
-READER_OPTIONS = {"text", "label", "where", "encoding", "sheet", "pixels", "pattern", "phrases", "held_out"}
+READER_OPTIONS = {
+    "text",
+    "features",
+    "label",
+    "missing",
+    "where",
+    "encoding",
+    "sheet",
+    "pixels",
+    "pattern",
+    "phrases",
+    "held_out",
+}
 
 
 @dataclass
@@ -91,6 +103,9 @@ class Plan:
             "classes": list(dataset.classes.items()),
             "version": VERSIONS["dataset"],
         }
+        if dataset.codebook:
+            codebook = self._upload(f"datasets.{name}.codebook", dataset.codebook)
+            inputs["codebook"] = {"file": codebook.stored.name, "name": codebook.name}
         return Recipe("dataset", inputs, f"Reading the dataset {name}")
 
     def _need(self, name: str, recipe: Recipe) -> Artifact | None:

@@ -61,6 +61,8 @@ def _describe(figure: str, view: View, blank: Explanation, plan: Plan, archive: 
         "classes": blank.class_names[: len(outputs)],
         "against": 0 if blank.contrast else None,
     }
+    if blank.features:
+        return record | {"row": example}
     if blank.image is None:
         return record | {"text": example, "words": blank.words}
     for folder, image in ("images", example), ("crops", Image.fromarray(blank.image)):

@@ -15,6 +15,7 @@ from explain.data.archives import open_archive
 from explain.data.image_folders import is_image_file
 from explain.data.tables import read_table
 from explain.explanation import Explanation
+from explain.modalities import MODALITIES
 from explain.render import Figure, picture_figure
 from surveys import files
 from surveys.errors import USER_ERRORS, StudyError
@@ -114,8 +115,9 @@ def _fit(scores: NDArray[Any], blank: Explanation, where: str) -> tuple[NDArray[
     if not np.isfinite(scores).all():
         raise StudyError(f"{where}: some scores are not finite numbers.")
     if blank.image is None:
-        if scores.shape != (words := len(blank.words or ()),):
-            raise StudyError(f"{where}: the text has {words} words, but there are {scores.size} scores.")
+        if scores.shape != (count := len(blank.unit_names),):
+            kind = MODALITIES[blank.modality]
+            raise StudyError(f"{where}: the {kind.noun} has {count} {kind.units}, but there are {scores.size} scores.")
         return scores, 1
     height, width = blank.image.shape[:2]
     if scores.shape[1:] == (height, width):  # One map for each colour channel.

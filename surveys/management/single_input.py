@@ -50,6 +50,7 @@ def write_explanations(explanations: Mapping[str, Explanation], folder: Path) ->
         "prediction": first.prediction,
         "classes": first.class_names,
         "words": first.words,
+        "features": first.features and first.unit_names,
         "methods": {method: _numbers(explanation) for method, explanation in explanations.items()},
     }
     (folder / "explanations.json").write_text(json.dumps(numbers, default=lambda array: array.tolist()))

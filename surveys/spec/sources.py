@@ -23,8 +23,14 @@ class DatasetSpec(SpecModel):
     """The installed Python package that the path lies in, for data that ships in a wheel."""
     text: Line = ""
     """The column that holds the texts."""
+    features: tuple[Line, ...] = ()
+    """For rows of numbers and categories, in place of a text column: the columns that the model is given."""
     label: Line = ""
     """The column that holds the labels."""
+    codebook: FilePath = ""
+    """A table that gives features and their values the names, units and descriptions that participants see."""
+    missing: tuple[Line, ...] = ()
+    """What else marks a feature's value as missing, such as -999. Empty cells, NA and ? always do."""
     where: dict[str, str] = {}
     """Keep only the rows that have these values in these columns."""
     classes: dict[str, str] = {}

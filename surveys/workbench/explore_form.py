@@ -43,7 +43,7 @@ class ExploreForm(forms.Form):
     text = forms.CharField(
         required=False,
         validators=[MaxLengthValidator(MOST_CHARACTERS)],  # With max_length the browser would cut a text silently.
-        widget=forms.Textarea(attrs={"rows": 2, "dir": "auto", "placeholder": "Type or paste a text"}),
+        widget=forms.Textarea(attrs={"dir": "auto"}),
     )
     picture = forms.FileField(required=False, widget=forms.FileInput(attrs={"accept": ",".join(SUFFIXES)}))
     example = forms.IntegerField(required=False, min_value=0)
@@ -55,8 +55,12 @@ class ExploreForm(forms.Form):
         self.models, self.classes = list(built), {name: model.classes for name, model in built.items()}
         self.modality = MODALITIES[built[self.models[0]].modality]
         self.offered = methods_of(study, self.modality.name)
-        self.is_text = self.modality.raw_type is str
+        self.is_text = bool(self.modality.prompt)
         del self.fields["picture" if self.is_text else "text"]
+        if self.is_text:
+            lines = source.content.count("\n") + 1 if source else 1
+            self.fields["text"].label = self.modality.noun.capitalize()
+            self.fields["text"].widget.attrs |= {"rows": min(max(2, lines), 15), "placeholder": self.modality.prompt}
         classes = list(dict.fromkeys(name for names in self.classes.values() for name in names))
         if len(classes) > SORTED_FROM:
             classes.sort(key=str.casefold)
@@ -135,8 +139,10 @@ class ExploreForm(forms.Form):
         if source and (not self.is_text or data["text"].split() == source.content.split()):
             return source.name, source.truth, source.content
         if text := data.get("text"):
-            return "Typed text", "", text
-        raise forms.ValidationError(f"{'Type a text' if self.is_text else 'Choose a picture'}, or pick an example.")
+            return f"Typed {self.modality.noun}", "", text
+        raise forms.ValidationError(
+            f"{'Type' if self.is_text else 'Choose'} a {self.modality.noun}, or pick an example."
+        )
 
     def _held_out(self, number: int) -> tuple[str, str, str]:
         dataset = load_dataset(self.study.artifacts["dataset"][self.dataset])

@@ -112,11 +112,13 @@ class DatasetEditor(Editor):
         columns, labels = seen.columns, found_labels(self.study, self.spot.key) if seen.columns or seen.images else []
         self.unnamed = [(label, label) for label in labels]
         first = ["path", *["text", "label"] * bool(columns), "classes"]
+        if self.value["features"]:
+            first = ["path", "label", "features", "classes", "codebook"]
         rest = [name for name in DatasetSpec.model_fields if name not in (*first, "package")]
         if columns:
-            chosen = filter(None, (self.value["text"], self.value["label"]))
+            chosen = filter(None, (self.value["text"], self.value["label"], *self.value["features"]))
             options = pairs(dict.fromkeys([*columns, *chosen]))
-            self.offer = replace(self.offer, by_name={"text": options, "label": options})
+            self.offer = replace(self.offer, by_name={"text": options, "label": options, "features": options})
         form = self.form_of(
             DatasetSpec, {"classes": self.value["classes"] or dict(self.unnamed)}, names=first + rest, folded=rest
         )
@@ -131,7 +133,9 @@ class DatasetEditor(Editor):
             seen = first_look(path_of(file), str(file.name))
             # A study file's columns stand until its own file is first uploaded: the reader is lenient about them.
             replaced = self.is_new or self.value["path"] in self.uploads
-            if replaced and not {value.get("text"), value.get("label")} <= set(seen.columns):
+            if replaced and not {*(value.get("features") or [value.get("text")]), value.get("label")} <= set(
+                seen.columns
+            ):
                 value = value | seen.suggested
         else:
             value = value | {"package": self.value["package"]}

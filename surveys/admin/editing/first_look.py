@@ -4,9 +4,9 @@ import csv
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
 from explain.data import idx
@@ -14,14 +14,16 @@ from explain.data.cells import header_key
 from explain.data.files import EncodingError
 from explain.data.headers import find_headers, guess_header
 from explain.data.labels import LABEL_COLUMNS
+from explain.data.numbers import is_missing_number, is_number
 from explain.data.sheets import sheets_of
 from explain.data.sources import DataFile, open_source
+from explain.data.splitting import name_words
 from explain.data.words import split_words
 from explain.errors import ExplainError
 from surveys.spec.sources import DatasetSpec
 
 SAMPLE_ROWS = 500
-MOST_LABELS = 50
+FEW_LABELS, MOST_LABELS, MOST_CATEGORIES = 10, 50, 100
 MOST_WORDS = 80
 """Four longer texts no longer fit one screen."""
 
@@ -34,7 +36,7 @@ class FirstLook:
     images: int = 0
     """How many image files there are. IDX files count as one."""
     suggested: dict[str, Any] = field(default_factory=dict)
-    """A table's likely `text` and `label`, and a `max_words` that leaves enough texts to choose from."""
+    """A table's likely `label`, with its `features`, or its `text` and a `max_words` that leaves enough of them."""
 
 
 @lru_cache(maxsize=32)
@@ -70,9 +72,36 @@ def _into_table(file: DataFile, encoding: str, only: str) -> FirstLook:
 
 def _suggest(cells: dict[str, list[str]]) -> dict[str, Any]:
     text = max(cells, key=lambda column: sum(len(cell.split()) for cell in set(cells[column])))
+    if len(cells) > 2 and not _is_prose(cells[text]):
+        return _suggest_features(cells)
     others = [column for column in cells if column != text]
     named = [column for name in LABEL_COLUMNS for column in others if header_key(column) == name]
     repeating = [column for column in others if 1 < len(set(cells[column])) <= min(MOST_LABELS, len(cells[column]) - 1)]
     words = median([len(split_words(cell)) for cell in cells[text]] or [0])
     longest = max(DatasetSpec.model_fields["max_words"].default, min(MOST_WORDS, round(words)))
-    return {"text": text, "label": (named + repeating + others)[0], "max_words": longest}
+    return {"text": text, "features": [], "label": (named + repeating + others)[0], "max_words": longest}
+
+
+def _is_prose(cells: list[str]) -> bool:
+    return _is_unique(cells) and not all(map(is_number, cells)) and fmean(len(split_words(c)) for c in cells) >= 3
+
+
+def _is_unique(cells: list[str]) -> bool:
+    return len(set(cells)) > min(len(cells) / 2, MOST_CATEGORIES)
+
+
+def _suggest_features(cells: dict[str, list[str]]) -> dict[str, Any]:
+    """Tables mostly have their label last or first. Names and row numbers are no features."""
+    first, *between, last = cells
+    named = [column for name in ("label", "class", "target") for column in cells if header_key(column) == name]
+    few = [column for column in (last, first, *between) if 1 < len(set(cells[column])) <= FEW_LABELS]
+    label = [*named, *few, last][0]
+
+    def identifies(column: str) -> bool:
+        values = [cell for cell in cells[column] if not is_missing_number(cell)]
+        if not all(map(is_number, values)):
+            return _is_unique([cell for cell in values if not is_number(cell)]) and _is_unique(values)
+        counts_up = all(map(str.isdecimal, values)) and all(int(a) < int(b) for a, b in pairwise(values))
+        return counts_up or "id" in name_words(column)
+
+    return {"text": "", "label": label, "features": [c for c in cells if c != label and not identifies(c)]}

@@ -7,6 +7,8 @@ from surveys.jobs.recipes import Progress
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:
     options = inputs["options"] | {"classes": dict(inputs["classes"]) or None}
+    if codebook := inputs.get("codebook"):
+        options |= {"codebook": files.local_path(codebook["file"]), "codebook_name": codebook["name"]}
     dataset = read_dataset(files.local_path(inputs["file"]), name=inputs["name"], **options)
     dataset.save(out)
     return dataset.summary()

@@ -8,6 +8,7 @@ from typing import Any
 from explain.data.images import open_image
 from explain.errors import ExplainError
 from explain.methods import NAMES
+from explain.modalities.table import TableModality
 from surveys.building.code import import_function
 from surveys.errors import StudyError
 from surveys.management.base import StudyCommand
@@ -15,11 +16,12 @@ from surveys.management.single_input import find_classifier, write_explanations
 
 
 class Command(StudyCommand):
-    help = "Explain one text or image with one model: a page, PNGs for an image, and the numbers as JSON."
+    help = "Explain one text, image or row with one model: a page, PNGs for an image, and the numbers as JSON."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         given = parser.add_mutually_exclusive_group(required=True)
         given.add_argument("--text")
+        given.add_argument("--row", nargs="+", metavar="FEATURE=VALUE")
         given.add_argument("--image", type=Path)
         parser.add_argument(
             "--model",
@@ -47,7 +49,9 @@ class Command(StudyCommand):
         methods = {name: import_function(name)[0] if "." in name else name for name in names}
         if unknown := [name for name in names if "." not in name and name not in NAMES]:
             raise StudyError(f"There is no method {unknown[0]!r}. Choose from: {', '.join(NAMES)}.")
-        raw = open_image(options["image"]) if options["image"] else options["text"]
+        raw: Any = open_image(options["image"]) if options["image"] else options["text"]
+        if options["row"]:
+            raw = TableModality().read("\n".join(options["row"]))
         classifier = find_classifier(options["model"], options["study"])
         settings: dict[str, Any] = {} if options["unit"] is None else {"unit": options["unit"]}
         if (target := options["target"]) is not None:

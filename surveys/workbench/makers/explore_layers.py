@@ -15,7 +15,7 @@ def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str,
     """A group's β and γ in each layer, and in the logits of the classes asked for and the likeliest."""
     explored = Explored.of(inputs)
     prepared, group = explored.prepared, inputs["group"]
-    sides = (len(prepared.words or ()),) if prepared.image is None else prepared.image.shape[:2]
+    sides = (len(prepared.unit_names),) if prepared.image is None else prepared.image.shape[:2]
     mask = np.zeros([math.ceil(side / prepared.unit) for side in sides], bool)
     if mask.size != group["of"]:
         raise StudyError("This model divides the input differently. Make it the first model to pick a group for it.")

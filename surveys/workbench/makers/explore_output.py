@@ -15,7 +15,7 @@ def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str,
         for each, name in zip(top, explored.names(top), strict=True)
     ]
     if prepared.image is None:
-        return {"classes": classes, "words": prepared.words, "units": len(prepared.words or ())}
+        return {"classes": classes, "words": prepared.unit_names, "units": len(prepared.unit_names)}
     height, width = prepared.image.shape[:2]
     rows, columns = (math.ceil(side / prepared.unit) for side in (height, width))
     # The last row and column are narrower where the unit does not divide the picture.

@@ -103,14 +103,32 @@ def test_methods_that_draw_the_same_are_flagged(make_study):
 
 def test_the_giveaway_counts_items_whose_strong_pictures_are_more_saturated(study):
     for stimulus in study.stimuli.filter(model__in=IMAGE_MODELS):
-        stimulus.figure.summary["saturation"] = 0.5 + (stimulus.model == "cnn") * (
-            0.1 if stimulus.method == "ig" else -0.1
-        )
+        lead = {"ig": 0.1, "cd": 0, "acd": -0.001, "occlusion": -0.1}[stimulus.method]
+        stimulus.figure.summary["saturation"] = 0.5 + (stimulus.model == "cnn") * lead
         stimulus.figure.save()
 
-    found = {each.method: (each.found, each.total) for each in review.giveaways(study) if each.block == 2}
-    assert found == {"acd": (0, 2), "cd": (0, 2), "ig": (2, 2), "occlusion": (0, 2)}
+    found = {each.method: (each.found, each.total, each.ties) for each in review.giveaways(study) if each.block == 2}
+    assert found == {"acd": (0, 0, 2), "cd": (0, 0, 2), "ig": (2, 2, 0), "occlusion": (0, 2, 0)}
     assert {each.block for each in review.giveaways(study)} == {0, 2}
+
+
+def test_a_model_that_does_no_better_than_the_commonest_class_is_named(study):
+    assert review.weak_models(study) == []
+    counts = [count["held_out"] for count in study.artifact("dataset", "digits").summary["counts"].values()]
+    predictions = study.artifact("predictions", "cnn-weak")
+    predictions.summary["accuracy"] = max(counts) / sum(counts)
+    predictions.save()
+
+    [sentence] = review.weak_models(study)
+    assert sentence.startswith("The model cnn-weak is right on 10.0%")
+
+
+def test_a_study_and_each_of_its_methods_say_how_images_are_drawn(make_study):
+    block = PAPER_BLOCKS[3] | {"methods": ["ig", "plain"], "items": 1}
+    study = make_study([block], draw="paper", methods={"plain": {"built_in": "ig", "draw": {}}})
+
+    readings = {stimulus.method: stimulus.figure.summary["reading"] for stimulus in study.stimuli.all()}
+    assert readings == {"ig": ["class_grid", "for_against"], "plain": ["overlay", "for_against"]}
 
 
 def test_a_pool_that_text_lengths_have_shrunk_names_the_settings(make_study):
