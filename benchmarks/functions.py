@@ -17,7 +17,7 @@ from benchmarks.reviews import write_reviews
 from explain import evaluation, models, render
 from explain.data import read_dataset
 from explain.examples import explain_example
-from explain.methods import NAMES
+from explain.methods import METHODS, NAMES
 from explain.models.networks import SmallCNN
 
 
@@ -33,7 +33,7 @@ def work(folder: Path, scale: int) -> Iterator[tuple[str, Callable[[], Any]]]:
     text = " ".join(" ".join(dataset.held_out.inputs).split()[: 20 * scale])
     side = round(28 * scale**0.5)
     network, image = SmallCNN(3, side, side, 10), torch.randn(3, side, side)
-    for method in NAMES:
+    for method in (name for name in NAMES if METHODS[name].suits("text")):
         classifier = cnn if method == "lrp" else lstm
         yield f"`explain_example`, {method} | 20 words", partial(explain_example, classifier, text, method)
     for method in NAMES:

@@ -1,24 +1,30 @@
 """Everything that a method can ask of a model. Arrays go in and come out as numpy's, so methods need no torch."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import interpolate
 
 from explain.engine import scorers
-from explain.engine.blends import Blends, unit_gradients
+from explain.engine.blends import Blends
 from explain.engine.decomposition import Decomposition
 from explain.engine.device import differentiable
+from explain.engine.gradients import Summary, feature_map, noisy_gradients, unit_gradients, watched_pass
 from explain.engine.relevance import reweight
 from explain.engine.scorers import Scorer as Scorer
-from explain.engine.trace.ops import channels_last
 from explain.engine.trace.prediction import Prediction, to_numpy
 from explain.engine.units import Groups
+from explain.errors import ExplainError
 from explain.hierarchy.build import hierarchy
 from explain.results import Attribution
+
+Masks = NDArray[np.bool_]
+"""(masks, units)."""
 
 
 class Probe:
@@ -28,12 +34,16 @@ class Probe:
         self._method, self._prediction, self._asked = method, prediction, asked
         self.units, self.shape = prediction.units, tuple(prediction.x.shape)
         self._variant: dict[str, str] = {}
-        self.is_embedded = not prediction.x.is_floating_point()
+        self.is_image, self.is_text = prediction.is_image, prediction.is_text
 
     @cached_property
     def targets(self) -> tuple[int, ...]:
         """Found late, because the method's own first pass then gives the logits, which saves a call of the model."""
         return self._prediction.targets(self._asked)
+
+    @property
+    def x(self) -> np.ndarray:
+        return to_numpy(self._prediction.x)
 
     @property
     def logits(self) -> np.ndarray:
@@ -52,6 +62,28 @@ class Probe:
         """Gives the logits when everything but a group (`keep`), or else the group, is set to the reference."""
         return scorers.perturbation(self._prediction, reference, keep)
 
+    def logits_keeping(self, kept: Masks, reference: Any) -> np.ndarray:
+        """(masks, targets): the logits when the units outside each mask are set to the reference."""
+        # The engine computes only what a group changes, so each mask is given by the smaller of its two sides.
+        sizes, parts = kept.sum(1), []
+        small = 2 * sizes <= self.units.count
+        order = np.lexsort([sizes, ~small])
+        for keep, chosen in zip((True, False), np.split(order, [small.sum()]), strict=True):
+            if len(chosen):
+                scorer = self.perturbation(reference, keep=keep)
+                parts.append(scorer(Groups.of_masks(kept[chosen] == keep), self.targets))
+        return np.concatenate(parts)[order.argsort()]
+
+    def logits_at(self, inputs: np.ndarray) -> np.ndarray:
+        """(inputs, targets), for other inputs of the same shape. They cannot be token ids."""
+        batches = torch.from_numpy(inputs).to(self._prediction.x).split(self._batch_size)
+        found = [self._prediction.call(len(batch), partial(_replaced, batch)) for batch in batches]
+        return to_numpy(torch.cat([logits.flatten() for logits in found])).reshape(len(inputs), -1)[:, self.targets]
+
+    @cached_property
+    def _batch_size(self) -> int:
+        return Blends(self._prediction, 0.0).batch_size()
+
     def unit_by_unit(self, scorer: Scorer) -> Attribution:
         return self.result(scorer(Groups.singles(self.units.count), self.targets).T)
 
@@ -65,26 +97,30 @@ class Probe:
         along, by = (torch.tensor(array, device=self._prediction.device) for array in (points, weights))
         return blends.path_gradients(along, by, targets), (self.logits - to_numpy(blends.empty_logits))[list(targets)]
 
-    def gradients(self) -> np.ndarray:
-        sources: list[tuple[Tensor, Tensor]] = []
+    def gradients(self, summary: Summary) -> np.ndarray:
+        logits, sources = self._prediction.first_pass(lambda: watched_pass(self._prediction), lambda found: found[0])
+        return unit_gradients(self._prediction, logits, self.targets, sources, summary)
 
-        def watched(source: Tensor, positions: Tensor) -> Tensor:
-            sources.append((channels_last(source.detach()).requires_grad_(), positions))
-            return sources[-1][0].clone()  # The model may write to it.
+    def noisy_gradients(self, summary: Summary, samples: int, noise: float, seed: int) -> np.ndarray:
+        return noisy_gradients(self._prediction, self.targets, summary, samples, noise, seed)
 
-        def run() -> Tensor:
-            sources.clear()
-            with torch.enable_grad():
-                return self._prediction.call(1, watched)
+    def feature_map(self) -> tuple[np.ndarray, np.ndarray]:
+        """The last one, (channels, rows, columns), and each target's gradient at it."""
+        if not self.is_image:
+            raise ExplainError(f"The method {self._method} is for images.")
+        graph = self._prediction.graph
+        return feature_map(graph, self.shape, self.targets)
 
-        logits = self._prediction.first_pass(run, lambda logits: logits)
-        return unit_gradients(self._prediction, logits, self.targets, sources, times_input=False)
+    def enlarged(self, maps: np.ndarray) -> np.ndarray:
+        """Maps of an image, (maps, rows, columns), brought bilinearly to the unit grid."""
+        resized = interpolate(torch.from_numpy(maps)[None], self.units.shape, mode="bilinear", antialias=True)
+        return resized[0].numpy()
 
     def relevance(self, stabiliser: float) -> np.ndarray:
         graph = self._prediction.graph
         reweight(graph, stabiliser)
         sources = [(node.value, positions) for node, positions in graph.sources.items()]
-        return unit_gradients(self._prediction, graph.logits.value, self.targets, sources, times_input=True)
+        return unit_gradients(self._prediction, graph.logits.value, self.targets, sources, "times input")
 
     def call(self, function: Callable[..., Any], target: int, arguments: Mapping[str, Any]) -> Any:
         """Runs a user's function. It may well call backward(), which must not leave gradients on the model."""
@@ -98,3 +134,7 @@ class Probe:
             for parameter, gradient in held.items():
                 parameter.grad = gradient
         return to_numpy(result) if isinstance(result, Tensor) else result
+
+
+def _replaced(batch: Tensor, source: Tensor, positions: Tensor) -> Tensor:
+    return batch

@@ -1,6 +1,5 @@
 """Calls the model itself on blends of the input and a reference. This works for any model, as it needs no rules."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -113,22 +112,3 @@ def gradients(output: Tensor, inputs: list[Tensor]) -> list[Tensor]:
     if all(gradient is None for gradient in found):
         raise ExplainError("No gradient reaches the input: the model uses detach() or no_grad(). Occlusion needs none.")
     return [torch.zeros_like(x) if gradient is None else gradient for x, gradient in zip(inputs, found, strict=True)]
-
-
-def unit_gradients(
-    prediction: Prediction,
-    logits: Tensor,
-    targets: Sequence[int],
-    sources: list[tuple[Tensor, Tensor]],
-    times_input: bool,
-) -> np.ndarray:
-    """(targets, units): gradients at the sources, which come with their positions, summed over each unit."""
-    scores = np.zeros((len(targets), prediction.units.count + 1))
-    owners = [prediction.owners.take(positions).flatten().cpu().numpy() + 1 for _, positions in sources]
-    for row, target in zip(scores, targets, strict=True):
-        with torch.enable_grad():
-            found = gradients(logits.flatten()[target], [source for source, _ in sources])
-        for gradient, (source, positions), units in zip(found, sources, owners, strict=True):
-            summed = (gradient * source if times_input else gradient).sum_to_size(positions.shape)
-            row += np.bincount(units, to_numpy(summed).ravel(), len(row))
-    return scores[:, 1:]

@@ -1,6 +1,7 @@
 """Remove the words or blocks that a method ranks highest, and see how far the prediction falls."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from explain.evaluation.robustness import joining_order
 from explain.evaluation.sample import HeldOutSample, mean_and_error
 from explain.examples import attribute_prepared
 from explain.explanation import Explanation
+from explain.methods.random import RandomScores
 from explain.modalities import MODALITIES, Prepared
 from explain.models.classifier import Classifier
 from explain.results import Attribution
@@ -31,8 +33,13 @@ def deletion_score(classifier: Classifier, raw: Any, explanation: Explanation) -
     prepared = classifier.prepare(raw)
     logits = classifier.logits(prepared.x[None])[0].numpy()
     target = int(logits.argmax()) if logits.argmax() in attribution.targets else attribution.targets[0]
-    order = _order(attribution, target, explanation.contrast)
-    return _score(_curve(classifier, prepared, logits, target, order, attribution.unit))
+    if attribution.unit == 1 and prepared.unit > 1 and not attribution.levels:
+        # Scattered pixels disturb a model far more than blocks do, so all methods are scored on the same blocks.
+        blocks = attribution.scores
+        for axis in (1, 2):
+            blocks = np.add.reduceat(blocks, range(0, blocks.shape[axis], prepared.unit), axis)
+        attribution = replace(attribution, scores=blocks, unit=prepared.unit)
+    return _score(_curve(classifier, prepared, logits, target, attribution, explanation.contrast))
 
 
 def evaluate(sample: HeldOutSample, *, methods: list[str]) -> Findings:
@@ -48,18 +55,18 @@ def evaluate(sample: HeldOutSample, *, methods: list[str]) -> Findings:
         targets = [target, 1 - target] if contrast else [target]
         for method in [method for method in methods if method not in refusals]:
             try:
-                attribution = attribute_prepared(classifier, prepared, sample.methods[method], targets)
+                attribution = attribute_prepared(classifier, prepared, sample.methods[method], targets, in_blocks=True)
             except ExplainError as error:
                 # Most often a method with no rule for this model, which should not cost the others their result.
                 refusals[method] = str(error)
                 curves.pop(method, None)
                 continue
-            order = _order(attribution, target, contrast)
-            curves[method].append(_curve(classifier, prepared, logits, target, order, attribution.unit))
+            curves[method].append(_curve(classifier, prepared, logits, target, attribution, contrast))
         if len(refusals) == len(methods):
             raise ExplainError(" ".join(dict.fromkeys(refusals.values())))
-        order = random.permutation(order.size).reshape(order.shape)
-        curves[CHANCE].append(_curve(classifier, prepared, logits, target, order, prepared.unit))
+        chance = attribute_prepared(classifier, prepared, RandomScores(), targets)
+        chance = replace(chance, scores=random.random(chance.scores.shape))
+        curves[CHANCE].append(_curve(classifier, prepared, logits, target, chance, contrast))
 
     units = modality.units
     table = Rows(
@@ -69,6 +76,7 @@ def evaluate(sample: HeldOutSample, *, methods: list[str]) -> Findings:
         " ".join(
             [
                 f"Mean over {len(sample.inputs):,} examples and over removing the top 5% to 50%. Higher is better.",
+                f"{CHANCE} removes the {units} in a random order.",
                 *(f"Left out: {method}. {cause}" for method, cause in refusals.items()),
             ]
         ),
@@ -82,7 +90,7 @@ def evaluate(sample: HeldOutSample, *, methods: list[str]) -> Findings:
 def _order(attribution: Attribution, target: int, contrast: bool) -> NDArray[np.intp]:
     """Each unit's place in the queue for removal, on the unit grid."""
     row = attribution.targets.index(target)
-    scores = attribution.scores[row] - (attribution.scores[1 - row] if contrast else 0)
+    scores = attribution.scores[row] - (attribution.scores[1 - row] if contrast and attribution.signed else 0)
     keys = [-scores.ravel()]
     # A picture's hierarchy grows from the evidence for its first target, so the order of joining ranks the units.
     # A text's takes strong evidence of either sign first, so there only the units' own scores rank them.
@@ -92,9 +100,15 @@ def _order(attribution: Attribution, target: int, contrast: bool) -> NDArray[np.
 
 
 def _curve(
-    classifier: Classifier, prepared: Prepared, logits: NDArray[Any], target: int, order: NDArray[np.intp], unit: int
+    classifier: Classifier,
+    prepared: Prepared,
+    logits: NDArray[Any],
+    target: int,
+    attribution: Attribution,
+    contrast: bool,
 ) -> NDArray[np.floating]:
     """The target's probability with nothing removed, and then with each of the percentages."""
+    order, unit = _order(attribution, target, contrast), attribution.unit
     counts = np.ceil(PERCENTAGES * order.size / 100)
     masks = np.greater.outer(counts, order)
     losses = explain.group_scores(classifier.module, prepared.x, masks, "occlusion", unit=unit, words=prepared.word_ids)

@@ -13,9 +13,14 @@ if TYPE_CHECKING:
     from explain.probe import Probe, Scorer
 
 
+def as_array(value: Any) -> np.ndarray:
+    """A tensor may be on any device."""
+    return np.asarray(value.tolist() if hasattr(value, "detach") else value)
+
+
 def _finite_numbers(value: Any) -> Any:
     """Whether their shape fits the input is known only once the model has run."""
-    numbers = np.asarray(value.tolist() if hasattr(value, "detach") else value)
+    numbers = as_array(value)
     if numbers.dtype.kind not in "iuf" or not numbers.size or not np.isfinite(numbers).all():
         raise ValueError("it should be a number or an array of numbers")
     return value
@@ -32,6 +37,8 @@ class Method(Options):
     modalities: ClassVar[tuple[str, ...]] = ()
     """The only ones that the method is for, if it is not for all."""
     hierarchical: ClassVar[bool] = False
+    slow: ClassVar[bool] = False
+    """Whether it runs the whole model so often that the explorer waits to be asked for it."""
     per_pixel: ClassVar[bool] = False
     """Whether an image's pixels cost no more to score than its blocks, so that they are what participants see."""
 
@@ -77,3 +84,8 @@ class Agglomerative(GroupMethod):
 class WithReference(Method):
     reference: Numbers = 0.0
     """What stands in for a unit that is taken away: a number, one number a channel, or an array."""
+
+
+class Seeded(Method):
+    seed: int = Field(0, ge=0)
+    """Fixes the method's random numbers."""

@@ -49,9 +49,20 @@ class OwnMethod(Method):
         for array in (scores, scores[0]) if scores.shape[:1] == (1,) else (scores,):  # A batch axis may come first.
             if array.shape in (shape, positions, (1, *positions)):
                 return units.total(array.reshape(-1, len(units.owners)).sum(0))
-            if probe.is_embedded and array.ndim == 2 and len(array) == shape[0]:
+            if probe.is_text and array.ndim == 2 and len(array) == shape[0]:
                 return units.total(array.sum(1))
             if array.shape == units.shape:
                 return array.ravel()
+        if probe.is_image and _is_map(coarse := scores.squeeze(), *positions):
+            return probe.enlarged(coarse[None]).ravel()
         allowed = " or ".join(map(str, dict.fromkeys([shape, positions, units.shape])))
+        allowed += ", or a coarser map with the image's proportions" * probe.is_image
         raise ExplainError(f"The method {self.name} returned scores of shape {scores.shape}. They must be {allowed}.")
+
+
+def _is_map(scores: np.ndarray, height: int, width: int) -> bool:
+    """Whether this could be a map such as Grad-CAM's, whose sides are the image's divided by one stride."""
+    if scores.ndim != 2:
+        return False
+    rows, columns = scores.shape
+    return rows <= height and columns <= width and abs(rows * width - columns * height) < max(height, width)

@@ -8,10 +8,13 @@ if TYPE_CHECKING:
 
 
 class Saliency(Method):
-    """The gradient of a logit, summed over each unit's pixels or embedding."""
+    """The gradient of a logit. On an image it is summed over each unit, and elsewhere a unit has its norm.
 
-    version = 1
+    The sign of a sum over a word's embedding, or over a feature's one-hot columns, says nothing about the class.
+    """
+
+    version = 2
     per_pixel = True
 
     def explain(self, probe: "Probe") -> Attribution:
-        return probe.result(probe.gradients())
+        return probe.result(probe.gradients("sum" if probe.is_image else "norm"), signed=probe.is_image)

@@ -120,7 +120,8 @@ class ExploreForm(forms.Form):
         pairs = [(strong, name) for name in self.models if (strong := self.study.spec.models[name].weaken)]
         model, beside = pairs[0] if pairs else (self.models[0], "")
         versus, target = self.classes[model] if self.modality.is_contrast(len(self.classes[model])) else ("", "")
-        methods = list(self.offered)
+        asked = {*self.study.spec.methods_in_use, *self.study.spec.methods}
+        methods = [name for name, method in self.offered.items() if name in asked or not method.declared.slow]
         return {"model": model, "beside": beside, "target": target, "versus": versus, "methods": methods}
 
     def _targets(self, model: str) -> list[int]:

@@ -88,7 +88,9 @@ def _steps(exploration: Exploration) -> Iterator[tuple[str, str, Recipe]]:
     yield from (step(OUTPUT, model) for model in models)
     yield from (step(NGRAMS, model) for model in models if built[model].architecture == "textcnn")
     yield from (step(LAYERS, model, group=exploration.group) for model in models if exploration.group)
-    for name in sorted(settings["methods"], key=lambda name: methods[name].declared.hierarchical):
+    for name in sorted(
+        settings["methods"], key=lambda name: (methods[name].declared.slow, methods[name].declared.hierarchical)
+    ):
         method = method_inputs(methods[name])
         yield from (step(METHOD, model, name, **method) for model in models)
 

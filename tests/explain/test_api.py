@@ -48,7 +48,7 @@ def test_a_constant_image_has_finite_scores_and_a_blank_one_no_effect(method, va
     result = explain.attribute(digit_cnn(), torch.full((1, 28, 28), value), method, unit=5)
     assert result.scores.shape == (1, 6, 6)
     assert np.isfinite(result.scores).all()
-    if not value and method not in ("saliency", "build_up"):
+    if not value and method not in ("saliency", "smoothgrad", "gradcam", "random", "build_up"):
         assert_allclose(result.scores, 0, atol=1e-6)
 
 
@@ -67,7 +67,7 @@ def test_nan_weights_are_named(method):
         (torch.zeros(1, 1, 28, 28), "cd", {}, "with no batch axis"),
         (torch.zeros(3, 28, 28), "cd", {}, r"fails on an input of shape \(3, 28, 28\)"),
         (torch.full((1, 28, 28), torch.nan), "ig", {}, "input has NaN"),
-        (torch.zeros(1, 28, 28), "shap", {}, "Unknown method 'shap'. Choose from: acd"),
+        (torch.zeros(1, 28, 28), "shep", {}, "Unknown method 'shep'. Choose from: acd"),
         (torch.zeros(1, 28, 28), "cd", {"targets": [10]}, "from 0 to 9"),
         (torch.zeros(1, 28, 28), "cd", {"steps": 5}, "cd has no option 'steps'"),
         (

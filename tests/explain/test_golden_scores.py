@@ -44,14 +44,16 @@ def numbers(method):
     """For each network, the units' scores and then those of the hierarchy's groups."""
     found = {}
     for name, (model, x, unit) in networks().items():
-        if (method, name) != ("lrp", "lstm"):
+        if (method, name) != ("lrp", "lstm") and (
+            x.is_floating_point() or explain.methods.METHODS[method].suits("text")
+        ):
             result = explain.attribute(model, x, method, targets=[1], unit=unit)
             scores = [*result.scores.ravel(), *(group.score for level in result.levels for group in level)]
             found[name] = [float(f"{score:.9g}") for score in scores]
     return found
 
 
-@pytest.mark.parametrize("method", GOLDEN)
+@pytest.mark.parametrize("method", explain.methods.NAMES)
 def test_a_method_keeps_its_numbers_until_its_version_is_raised(method):
     assert GOLDEN[method]["version"] == explain.methods.METHODS[method].version
     for name, scores in numbers(method).items():

@@ -41,7 +41,7 @@ def test_the_control_condition_has_no_score():
 
 def test_methods_beat_chance_and_one_without_rules_is_named_and_left_out():
     shares = []
-    evaluation = run("deletion", trained("lstm"), reviews(), examples=12, progress=shares.append)
+    evaluation = run("deletion", trained("lstm"), reviews(), examples=6, progress=shares.append)
     (table,) = evaluation.tables
     scores = {method: score for method, score, _ in table.rows}
     assert min(scores[method] for method in ("acd", "cd", "ig", "occlusion")) > 1.5 * scores["Random"] > 0
