@@ -1,11 +1,13 @@
-# A study for Prolific, with screening, checks, declared exclusions and a bonus. docs/recruitment.md has the steps.
-# Before you use it, put in your own consent text and the completion codes that Prolific gives you.
+# A study for Prolific, with screening, checks, declared exclusions and a bonus. docs/prolific.md has the steps.
+# Before you use it, put in your own consent text, and completion codes that nobody can guess.
+# Ask for age and fluency in English with Prolific's own prescreeners, so that nobody else is invited.
 slug: film-reviews
 title: Judging computer models of film reviews
 seed: 7
 consent: |
   We study how people judge computer models. You will read sentences from film reviews, see what a model
-  made of them, and answer questions. You must be 18 or older.
+  made of them, and answer questions. The first page asks whether the study suits you. If it does not, the
+  study ends there, and you are paid for your time.
 
   - We record your answers and how long they take, and not your IP address.
   - Your Prolific id is kept apart from your answers, and is deleted once everyone is paid.
@@ -26,11 +28,15 @@ models:
   lstm: {dataset: sentences, train: lstm}
   lstm-weak: {weaken: lstm, accuracy_drop: 0.06}
 blocks:
+  # Prolific allows your own screening questions only at the very start, and whoever they screen out must be paid.
   - ask: questionnaire
     title: About you
     questions:
-      - {name: age, type: number, text: "How old are you?", minimum: 10, maximum: 120, accept_from: 18}
-      - {name: english, type: choice, text: "Do you read English fluently?", options: [Yes, No], accept: [Yes]}
+      - name: reads_reviews
+        type: choice
+        text: How often do you read film reviews?
+        options: [Never, A few times a year, Every month or more]
+        accept: [A few times a year, Every month or more]
   - ask: comprehension_check
     instructions: |
       A computer model reads a sentence and predicts whether it is positive or negative. We colour the words to show
@@ -69,7 +75,7 @@ recruitment:
   exits:
     - {when: completed, code: COMPLETE}
     - {when: no_consent, code: DECLINED}
-    - {when: screened_out, code: SCREENED}
+    - {when: screened_out, code: SCREENED} # On Prolific, this code pays the reward for being screened out.
     - {when: failed_comprehension, code: MISREAD}
     - {when: failed_attention, code: UNREAD}
 exclusions:

@@ -14,7 +14,7 @@ from django.utils import timezone
 from surveys.cleanup import delete_unused, scrub_database, used_by
 from surveys.errors import StudyError
 from surveys.files import Stored
-from surveys.models import Participant, RegisteredCode, Researcher, Study
+from surveys.models import Participant, ProlificStudy, RegisteredCode, Researcher, Study
 from surveys.schema import Holds
 from surveys.spec import StudySpec, parse_spec
 from surveys.spec.prolific_rules import require_rules_kept
@@ -86,6 +86,7 @@ def edit_study(study: Study, spec: StudySpec, uploads: Mapping[str, Upload] | No
             _discard_build(study)
         if study.state != Study.State.DRAFT:
             require_rules_kept(spec, opened_with=study.spec)
+        _require_codes_kept(study, spec)
         study.slug, study.spec_json = spec.slug, json.dumps(data)
         study.save()
         _replace_files(study, after)
@@ -170,6 +171,16 @@ def _replace_files(study: Study, uploads: Mapping[str, Upload]) -> None:
     study.files.all().delete()
     for path, upload in uploads.items():
         study.files.create(path=path, name=upload.name, file=upload.stored.name, sha256=upload.stored.sha256)
+
+
+def _require_codes_kept(study: Study, spec: StudySpec) -> None:
+    """The study file lacks the codes that were made for a draft on Prolific, so loading it again would drop them."""
+    before, after = ({(way.when, way.code) for way in each.recruitment.exits} for each in (study.spec, spec))
+    if before - after and ProlificStudy.objects.filter(study=study).exclude(prolific_id="").exists():
+        raise StudyError(
+            f"The study {study.slug!r} is linked to one on Prolific, which expects its present completion codes. "
+            "Keep them (dump_study prints them), or unlink the two on the study’s Open page."
+        )
 
 
 def _require_free(slug: str) -> None:

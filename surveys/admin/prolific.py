@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 from surveys.admin.pages import render_page, reporting, study_page, study_url
 from surveys.admin.prolific_token import client_for, forget_token, has_token, remember_token
 from surveys.errors import StudyError
-from surveys.models import Study
+from surveys.models import ProlificStudy, Study
 from surveys.recruitment.earnings import money
 from surveys.recruitment.prolific import drafts, paying
 from surveys.recruitment.prolific.client import field
@@ -86,6 +86,9 @@ def set_up(request: HttpRequest, study: Study) -> HttpResponse:
     if study.build_state != Study.Build.READY:
         return redirect(study_url(study, "open"))
     form = OfferForm(study, request.POST if "description" in request.POST else None)
+    if "unlink" in request.POST:
+        ProlificStudy.objects.filter(study=study).exclude(prolific_id="").delete()
+        return redirect(request.path)
     if "existing" in request.POST:
         with reporting(request, "The two studies are linked."):
             drafts.link_existing(study, client_for(request), request.POST["existing"])

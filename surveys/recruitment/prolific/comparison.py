@@ -24,7 +24,7 @@ EXPECTED = {
 ADVICE = {
     State.COMPLETED.value: "They completed the study, so they are owed their reward.",
     State.ACTIVE.value: "They did not finish. Ask what happened, or ask them to return the submission.",
-    State.SCREENED_OUT.value: "Your questions screened them out, so Prolific has you pay them for their time.",
+    State.SCREENED_OUT.value: "They were screened out. Prolific requires that you pay them for their time.",
     State.FAILED_COMPREHENSION.value: "Ask them to return the submission. Prolific allows no rejection for this.",
     State.FAILED_ATTENTION.value: "Ask them to return the submission, or reject it.",
 }

@@ -14,6 +14,7 @@ from django.db import connection
 from django.db.models import F
 from django.urls import reverse
 
+from surveys.errors import StudyError
 from surveys.models import BonusPayment, ProlificStudy, Study
 from surveys.recruitment.erasure import delete_participant
 from tests.fieldwork import PROLIFIC, RATING, SCREENING, change_recruitment, consent, prolific_link, run_of
@@ -288,6 +289,18 @@ def test_a_study_made_by_hand_can_be_linked_and_its_differences_are_named(resear
     page = researcher.post("prolific", existing=f"https://app.prolific.com/researcher/studies/{'a' * 24}/").text
     assert "participants get here: NOTHANKS, SCREENED, MISREAD, UNREAD." in page
     assert "offers 20 places, but this study admits only 10" in page
+
+
+def test_the_codes_that_prolific_expects_change_only_after_unlinking(researcher, prolific, finished):
+    study = Study.objects.get()
+    with pytest.raises(StudyError, match="expects its present completion codes"):
+        change_recruitment(study, **PROLIFIC)
+    change_recruitment(study, max_participants=50)
+
+    researcher.post("prolific", unlink=1)
+    change_recruitment(study, **PROLIFIC)
+    researcher.post("prolific", **OFFER)
+    assert list(prolific.studies.values())[1]["completion_codes"][0]["code"] == "DONE42"
 
 
 def test_a_refused_draft_keeps_the_form_and_the_codes_and_can_be_asked_for_again(researcher, prolific):
