@@ -80,14 +80,15 @@ def seconds_a_group(model: nn.Module, x: Tensor, masks: np.ndarray, kind: str | 
     return seconds / len(masks), scores
 
 
-def cd_photograph(seed: int, name: str) -> Row:
+def cd_photograph(seed: int, name: str, variant: str = "paper") -> Row:
     model, x = photograph(seed, name)
     targets, kind = top(model, x, 5), name if name == "resnet18" else None
-    seconds, result = ours(model, x, "cd", targets=targets, unit=BLOCK)
+    seconds, result = ours(model, x, "cd", targets=targets, unit=BLOCK, variant=variant)
     chosen = np.random.default_rng(seed).permutation(256)[:SAMPLE]
     masks = np.eye(256, dtype=bool)[chosen].reshape(-1, 16, 16).repeat(BLOCK, 1).repeat(BLOCK, 2)
     each, expected = seconds_a_group(model, x, masks, kind)
     note = gap(result.scores.reshape(5, -1)[:, chosen].T, expected[:, targets])
+    note = note if variant == "paper" else "the peer has only the paper's rule"
     return Row(seconds, 256 * each, f"{note}; peer timed on {SAMPLE} of 256 blocks")
 
 
@@ -170,12 +171,13 @@ def rows(seed: int) -> Iterator[tuple[str, str, Callable[[], Row]]]:
     for length in (15, 40):
         yield f"ACD, LSTM, {length} words", "acd", partial(acd_text, seed, length)
     for name in ("resnet18", "vgg16"):
-        yield f"CD, {names[name]}, 256 blocks", "acd", partial(cd_photograph, seed, name)
+        yield f"CD, {names[name]}, the paper's rule", "acd", partial(cd_photograph, seed, name)
+    yield "CD, ResNet-18, the reference rule", "acd", partial(cd_photograph, seed, "resnet18", "reference")
     yield "ACD, VGG-16", "acd", partial(acd_photograph, seed)
     for name, label in names.items():
         yield f"Occlusion, {label}", "Captum", partial(occlusion, seed, name)
-    for name in ("digit", "resnet18"):
-        yield f"IG, {names[name]}, one class", "Captum", partial(integrated_gradients, seed, name, 1)
+    for name, label in names.items():
+        yield f"IG, {label}, one class", "Captum", partial(integrated_gradients, seed, name, 1)
     for name, label in names.items():
         yield f"IG, {label}, five classes", "Captum", partial(integrated_gradients, seed, name, 5)
     for method, title in ("lrp", "LRP"), ("saliency", "Saliency"):

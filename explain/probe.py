@@ -15,6 +15,7 @@ from explain.engine.blends import Blends
 from explain.engine.decomposition import Decomposition
 from explain.engine.device import differentiable
 from explain.engine.gradients import Summary, feature_map, noisy_gradients, unit_gradients, watched_pass
+from explain.engine.paths import path_gradients
 from explain.engine.relevance import reweight
 from explain.engine.scorers import Scorer as Scorer
 from explain.engine.trace.prediction import Prediction, to_numpy
@@ -93,9 +94,10 @@ class Probe:
 
     def path_gradients(self, reference: Any, points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The weighted sum of gradient * (input - reference) at points on the line, and each target's rise along it."""
-        targets, blends = self.targets, Blends(self._prediction, reference)
+        blends = Blends(self._prediction, reference)
         along, by = (torch.tensor(array, device=self._prediction.device) for array in (points, weights))
-        return blends.path_gradients(along, by, targets), (self.logits - to_numpy(blends.empty_logits))[list(targets)]
+        scores = path_gradients(blends, along, by, self._asked)
+        return scores, (self.logits - to_numpy(blends.empty_logits))[list(self.targets)]
 
     def gradients(self, summary: Summary) -> np.ndarray:
         logits, sources = self._prediction.first_pass(lambda: watched_pass(self._prediction), lambda found: found[0])

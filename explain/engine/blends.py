@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explain.engine.batches import budget, in_batches
+from explain.engine.batches import budget
 from explain.engine.trace.call import Edit
 from explain.engine.trace.graph import Graph, Node
 from explain.engine.trace.ops import channels_last
@@ -90,20 +90,6 @@ class Blends:
         if gradients:
             size = min(size, limit * _LARGE_SHARE_OF_GRAPH // call.total_bytes)
         return size if size > 1 and self._takes_batches else 1
-
-    def path_gradients(self, alphas: Tensor, weights: Tensor, targets: tuple[int, ...]) -> np.ndarray:
-        """(targets, units): the weighted sum, over points on the straight path, of gradient * (input - reference)."""
-        total = np.zeros((len(targets), self.prediction.units.count))
-
-        def run(start: int, stop: int) -> None:
-            points = alphas[start:stop, None].repeat(1, self.prediction.units.count).requires_grad_()
-            with torch.enable_grad():
-                sums = weights[start:stop] @ self.logits(points).double()
-                found = [gradients(sums[target], [points])[0].sum(0) for target in targets]
-            total[:] += to_numpy(torch.stack(found))
-
-        in_batches(np.ones(len(alphas)), self.batch_size(gradients=True), run)
-        return total
 
 
 def gradients(output: Tensor, inputs: list[Tensor]) -> list[Tensor]:

@@ -35,11 +35,11 @@ class Program:
         self.largest_bytes = max(sizes) * self.element_size
         self.reads_members = MEMBERS in self._last_use
 
-    def run(self, registers: dict[Hashable, Tensor], start: int = 0) -> Tensor:
-        """Runs the instructions from `start` on, densely, and gives the logits."""
-        for instruction in self.instructions[start:]:
+    def run(self, registers: dict[Hashable, Tensor], start: int, stop: int) -> Tensor:
+        """Runs a range of the instructions densely, and gives the last one's result."""
+        for instruction in self.instructions[start:stop]:
             self.store(registers, instruction, instruction.step(*(registers[each] for each in instruction.inputs)))
-        return registers[self.graph.logits]
+        return registers[self.instructions[stop - 1].output]
 
     def store(self, registers: dict[Hashable, Any], instruction: Instruction, result: Any) -> None:
         """Keeps an instruction's result, and lets go of what no later one reads."""

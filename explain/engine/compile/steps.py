@@ -22,21 +22,21 @@ _WORTH_ONEDNN = 1 << 22
 
 
 def block_length(values: Tensor) -> int:
-    """How many rows to take at a time, so that they stay in a CPU's cache. Autograd cannot follow such blocks."""
-    whole = values.is_cuda or torch.is_grad_enabled()
-    return len(values) if whole else max(_CACHED * len(values) // values.numel(), 1)
+    """How many rows to take at a time, so that they stay in a CPU's cache."""
+    return len(values) if values.is_cuda else max(_CACHED * len(values) // values.numel(), 1)
 
 
 def product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`linear`, through oneDNN where it pays: the BLAS that torch calls runs at half the speed on AMD processors."""
     large = rows.numel() * len(weight) > _WORTH_ONEDNN and weight.ndim == 2 and weight.is_contiguous()
-    if large and rows.is_cpu and rows.dtype == torch.float32 and not torch.is_grad_enabled() and _has_onednn():
+    if large and not torch.is_grad_enabled() and uses_onednn(rows):
         return torch.ops.mkldnn._linear_pointwise(rows.contiguous(), weight, bias, "none", [], "")
     return torch.nn.functional.linear(rows, weight, bias)
 
 
-def _has_onednn() -> bool:
-    return torch.backends.mkldnn.is_available() and bool(torch.backends.mkldnn.enabled)
+def uses_onednn(tensor: Tensor) -> bool:
+    onednn = torch.backends.mkldnn
+    return tensor.is_cpu and tensor.dtype == torch.float32 and onednn.is_available() and bool(onednn.enabled)
 
 
 def folded(func: Callable[[Tensor], Tensor], axes: int, values: Tensor) -> Tensor:
@@ -52,6 +52,10 @@ class Pointwise:
     """Whether the step may overwrite its input, because nothing else reads it."""
 
     def __call__(self, values: Tensor) -> Tensor:
+        if values.requires_grad and torch.is_grad_enabled():  # Autograd needs each stage's input to stay as it is.
+            for func, constants in self.stages:
+                values = values.relu() if func is torch.relu_ else func(values.clone(), *constants)
+            return values
         values = values if self.overwrites else values.clone()
         size = block_length(values)
         for block in (values,) if size >= len(values) else values.split(size):
@@ -71,7 +75,7 @@ class Convolution:
     groups: int
 
     @cached_property
-    def _weight(self) -> Tensor:
+    def laid_out(self) -> Tensor:
         return channels_last(self.weight)
 
     def followed_by(self, stage: Stage) -> "Convolution | None":
@@ -89,7 +93,7 @@ class Convolution:
     def __call__(self, values: Tensor) -> Tensor:
         axes, shape = self.weight.ndim - 2, self.geometry
         convolve = getattr(torch, f"conv{axes}d")
-        options = (self._weight, self.bias, shape.stride, shape.padding, shape.dilation, self.groups)
+        options = (self.laid_out, self.bias, shape.stride, shape.padding, shape.dilation, self.groups)
         return folded(lambda batch: convolve(batch, *options), axes, values)
 
 
