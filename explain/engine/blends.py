@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -11,7 +10,7 @@ from explain.engine.batches import budget
 from explain.engine.trace.call import Edit
 from explain.engine.trace.graph import Graph, Node
 from explain.engine.trace.ops import channels_last
-from explain.engine.trace.prediction import Prediction, to_numpy
+from explain.engine.trace.prediction import Prediction
 from explain.errors import ExplainError
 
 _LARGE_SHARE_OF_GRAPH = 16

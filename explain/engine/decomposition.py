@@ -14,7 +14,7 @@ from explain.engine.compile.rules import compile_graph
 from explain.engine.compile.splits import PaperSplit, ReferenceSplit, Split, SupplementSplit
 from explain.engine.scorers import Scorer, in_groups, perturbation
 from explain.engine.sparse.windows import Windows
-from explain.engine.trace.graph import Graph, Node, record
+from explain.engine.trace.graph import Graph, Node, record, replay
 from explain.engine.trace.ops import NoRuleError
 from explain.engine.trace.prediction import Prediction
 from explain.engine.units import Groups
@@ -96,9 +96,10 @@ def _reference_pass(prediction: Prediction, reference: Any, mask_token: int | No
     if reference is None and mask_token is None and prediction.is_text:
         mask_token = getattr(prediction.model, "mask_token_id", None)
     if mask_token is None:
-        values = graph.replay(Blends(prediction, 0.0 if reference is None else reference).empty_sources(graph))
+        sources = Blends(prediction, 0.0 if reference is None else reference).empty_sources(graph)
     else:
-        values = graph.replay(_masked_sources(prediction, mask_token))
+        sources = _masked_sources(prediction, mask_token)
+    values = replay(graph.operations, sources)
     if not values[graph.logits].isfinite().all():
         raise ExplainError("The model's logits for the reference input are NaN or infinite. Set another `reference`.")
     return values

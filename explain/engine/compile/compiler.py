@@ -22,6 +22,7 @@ class Compiler:
 
     def __init__(self, graph: Graph, split: Split) -> None:
         self.graph, self.split = graph, split
+        self.makers = {node: operation for operation in graph.operations for node in operation.outputs}
         self.instructions: list[Instruction] = []
         self.apart: dict[Hashable, Tensor] = {}
         """For Supplement S7: the biases added since the last activation."""

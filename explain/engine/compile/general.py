@@ -9,7 +9,7 @@ from torch import Tensor
 from explain.engine.compile.compiler import Compiler
 from explain.engine.compile.steps import Step
 from explain.engine.trace import ops
-from explain.engine.trace.graph import Node, Operation
+from explain.engine.trace.graph import Node, Operation, replay
 
 _VECTORISED = ops.PRODUCTS | ops.names(
     "mul div pow square sqrt rsqrt exp log erf abs max maximum min minimum topk softmax log_softmax layer_norm "
@@ -17,15 +17,55 @@ _VECTORISED = ops.PRODUCTS | ops.names(
 )
 """torch.vmap runs these for all groups in one call. Other operations are called once for each group."""
 _RECURRENT = ops.names("gru lstm rnn_tanh rnn_relu")
+_RESTRICTED = ops.names("sqrt rsqrt log reciprocal div rtruediv rdiv pow")
+"""These are undefined or unbounded for some inputs."""
+_NOT_NEGATIVE = ops.names("square abs exp var std norm linalg_norm linalg_vector_norm")
+_BETWEEN = ops.names("add mul mean sum clamp clamp_min unsqueeze expand expand_as to float type_as")
 AS_FAST_AS_THE_MODEL = _VECTORISED | {"scaled_dot_product_attention"}
 
 
 def general_rule(compiler: Compiler) -> None:
     operation = compiler.operation
+    if not compiler.whole and len(chain := _with_its_scale(compiler, operation)) > 1:
+        made = {each.output for each in chain}
+        inputs = list(dict.fromkeys(node for each in chain for node in each.inputs if node not in made))
+        step = torch.vmap(lambda *values: replay(chain, dict(zip(inputs, values, strict=True)))[operation.output])
+        compiler.name(compiler.nonlinear(step, *inputs), operation.output)
+        return
     for index, output in enumerate(operation.outputs):
         if output is not None:
             step = _for_all_groups(operation, index)
             compiler.name(compiler.nonlinear(step, *operation.inputs, output=output), output)
+
+
+def _with_its_scale(compiler: Compiler, operation: Operation) -> list[Operation]:
+    """The operations of a written-out normalisation, such as x * rsqrt(mean(x ** 2) + eps), that ends in this one.
+
+    They must be split as one. Taken singly, a variance plus its β could be negative, or so small that it blows up.
+    """
+    makers, chain = compiler.makers, {operation}
+    if operation.name == "mul":
+        waiting = [makers[node] for node in operation.inputs if node in makers and _is_restricted(makers[node])]
+    else:
+        waiting = [makers[node] for node in operation.inputs if node in makers and _is_restricted(operation)]
+    while waiting:
+        maker = waiting.pop()
+        squares = maker.name in _NOT_NEGATIVE or _is_square(maker)
+        if len(maker.inputs) == 1 and (squares or maker.name in _RESTRICTED | _BETWEEN):
+            chain.add(maker)
+            waiting += [] if squares else [makers[node] for node in maker.inputs if node in makers]
+    return [each for each in compiler.graph.operations if each in chain]
+
+
+def _is_square(operation: Operation) -> bool:
+    other = operation.args[1] if len(operation.args) > 1 else None
+    if operation.name == "pow":
+        return isinstance(other, (int, float)) and other == 2
+    return operation.name == "mul" and other is not None and other is operation.args[0]
+
+
+def _is_restricted(operation: Operation) -> bool:
+    return operation.name in _RESTRICTED and not _is_square(operation)
 
 
 def _for_all_groups(operation: Operation, index: int) -> Step:

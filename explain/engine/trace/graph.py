@@ -1,6 +1,6 @@
 """The record of one forward pass: every operation on the way from the input to the logits, with its result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,13 +51,14 @@ class Graph:
     branches: bool
     """The model made a decision from its data, so another input might take another way."""
 
-    def replay(self, sources: dict[Node, Tensor]) -> dict[Node, Tensor]:
-        """The value of every node when the same operations start from other values of the sources."""
-        values = dict(sources)
-        for operation in self.operations:
-            results = ops.leaves(operation.call(*(values[node] for node in operation.inputs)))
-            values.update({node: value for node, value in zip(operation.outputs, results, strict=True) if node})
-        return values
+
+def replay(operations: Iterable[Operation], inputs: dict[Node, Tensor]) -> dict[Node, Tensor]:
+    """The value of every node when the operations start from other values of their inputs."""
+    values = dict(inputs)
+    for operation in operations:
+        results = ops.leaves(operation.call(*(values[node] for node in operation.inputs)))
+        values.update({node: value for node, value in zip(operation.outputs, results, strict=True) if node})
+    return values
 
 
 def record(model: nn.Module, batch: Tensor, time_major: bool = False) -> Graph:

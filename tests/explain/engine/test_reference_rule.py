@@ -101,6 +101,30 @@ def test_an_operation_that_the_paper_has_no_rule_for_takes_the_reference_rule(ca
     check_identities(model, x, random_masks((6, 6)), model(x[None])[0] - model(0 * x[None])[0])
 
 
+def _written_layer_norm(x):
+    centred = x - x.mean(-1, keepdim=True)
+    return centred / torch.sqrt((centred * centred).mean(-1, keepdim=True) + 1e-5)
+
+
+WRITTEN_OUT = [
+    (nn.RMSNorm(6, 1e-6), lambda x: x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-6)),
+    (nn.RMSNorm(6, 1e-6), lambda x: x * (x.square().mean(-1).unsqueeze(-1) + 1e-6) ** -0.5),
+    (nn.LayerNorm(6), _written_layer_norm),
+    (nn.LayerNorm(6), lambda x: (x - x.mean(-1, True)) / (x.var(-1, False, True) + 1e-5).sqrt()),
+    (nn.Softmax(-1), lambda x: (raised := x.exp()) / raised.sum(-1, keepdim=True)),
+]
+
+
+@pytest.mark.parametrize(("layer", "written"), WRITTEN_OUT)
+def test_a_normalisation_is_split_as_one_operation_however_it_is_written(layer, written):
+    torch.manual_seed(0)
+    before, after = random_sequence_model(1)[:-2], random_sequence_model(0)
+    model = text_model(nn.Sequential(before, layer, after).double())
+    expected = explain.group_scores(model, IDS, MASKS)
+    model.layers[1] = call(written)
+    assert_allclose(explain.group_scores(model, IDS, MASKS), expected, atol=1e-9)
+
+
 def test_the_papers_networks_keep_its_rule_and_batch_norm_or_a_skip_connection_does_not():
     x, lstm = torch.randn(1, 28, 28), text_net(STYLES["h[-1]"][1], 4, lstm=nn.LSTM(6, 4, batch_first=True))
     skipping = digit_cnn().insert(3, Residual(nn.Conv2d(4, 4, 1), nn.Identity()))
