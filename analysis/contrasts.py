@@ -6,19 +6,29 @@ import numpy as np
 
 from analysis.responses import Task
 from analysis.results import Contrast, EffectSize, PaperTest, Permutation, TTest
+from analysis.stats.crossed import design_formula, fit_design, model_estimate, why_no_model
 from analysis.stats.estimates import Alternative, Estimate, hedges_g, holm, pooled
+from analysis.stats.factorial import Observations
+from analysis.stats.mixed import MixedModel
 from analysis.stats.pairing import matched_rows, pair
 from analysis.stats.permutation import sign_flip
 
-ADJUSTED_TESTS = ("t_test", "permutation", "new_items", "by_item")
+ADJUSTED_TESTS = ("t_test", "permutation", "new_items", "by_item", "mixed_model")
 
 
 def t_test(name: str, estimate: Estimate, alternative: Alternative = "two-sided", span: float = np.inf) -> TTest | None:
     """None when there is no variance. `span` is the largest difference that is possible."""
     if not estimate.variance > 0:
         return None
+    se = float(np.sqrt(estimate.variance))
     return TTest(
-        name, float(estimate.t), float(estimate.df), float(estimate.p(alternative)), estimate.ci95((-span, span))
+        name,
+        float(estimate.t),
+        float(estimate.df),
+        float(estimate.p(alternative)),
+        estimate.ci95((-span, span)),
+        float(estimate.mean),
+        se,
     )
 
 
@@ -54,7 +64,7 @@ def contrast(task: Task, rows: dict[str, np.ndarray], a: str, b: str, alternativ
         by_item = None if pairing.trusts_min_f else t_test("by_item_t", over_items, alternative, span)
     paper, paper_reason = _paper_test(task, rows[a], rows[b], "less" if alternative == "less" else "greater")
     no_variance = "the result is the same for every participant"
-    return replace(
+    tested = replace(
         described,
         headline="t_test" if by_participant and pairing.trusts_t else "permutation",
         effect_size=effect_size,
@@ -67,15 +77,35 @@ def contrast(task: Task, rows: dict[str, np.ndarray], a: str, b: str, alternativ
         paper=paper,
         paper_reason=paper_reason,
     )
+    if not min_f:
+        return tested
+    observations, weights = pairing.observations(task.participant.codes, task.value)
+    if why := why_no_model(observations):
+        return replace(tested, mixed_model_reason=why)
+    model = fit_design(observations, design_formula(observations, "value" if observations.factors else "difference"))
+    return model_t_test(tested, model, observations, weights, alternative, span)
+
+
+def model_t_test(
+    tested: Contrast, model: MixedModel, part: Observations, weights: np.ndarray, alternative: Alternative, span: float
+) -> Contrast:
+    """Adds the mixed model's test to a contrast that has min F', or the reason why the model gives none."""
+    estimate = model_estimate(model, part, weights, tested.new_items.df) if tested.new_items else None
+    test = t_test("mixed_model", estimate, alternative, span) if estimate else None
+    reason = None if test else model.problem or "some combination of levels has no answers"
+    return replace(tested, mixed_model=test, mixed_model_reason=reason, formula=model.formula)
 
 
 def with_holm(family: list[Contrast]) -> list[Contrast]:
     """Adjusts each kind of test over the contrasts that have it."""
     family = list(family)
     for name in ADJUSTED_TESTS:
-        tests = {n: test for n, each in enumerate(family) if (test := getattr(each, name))}
+        # A comparison without a model still counts in the models' family, through the test that stands in for it.
+        stand_in = "new_items" if name == "mixed_model" else name
+        tests = {n: test for n, each in enumerate(family) if (test := getattr(each, name) or getattr(each, stand_in))}
         for (n, test), p in zip(tests.items(), holm(np.array([test.p for test in tests.values()])), strict=True):
-            family[n] = replace(family[n], **{name: replace(test, p_holm=float(p))})
+            if getattr(family[n], name):
+                family[n] = replace(family[n], **{name: replace(test, p_holm=float(p))})
     return family
 
 

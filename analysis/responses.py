@@ -1,14 +1,15 @@
 """The tidy table: checked once, then split into one `Task` for each dataset and task."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from analysis.cells import Column, Labels, name_key
+from analysis.columns import Column, Labels, Rows, name_key, place_in, read_columns, row_names
 from analysis.errors import AnalysisError
+from analysis.measures import Kind
 from analysis.stats.ranks import midranks
 
 KEY = ("participant", "dataset", "task", "item", "method")
@@ -28,8 +29,6 @@ SPECIAL_TASKS = {name.replace("_", ""): name for name in (*RANK_TASKS, "choose_m
 CONTROLS = ("none", "no_model")
 MAX_METHODS = 40
 MAX_TASKS = 200
-
-Kind = Literal["share", "rank", "number"]
 
 
 @dataclass(frozen=True)
@@ -84,18 +83,13 @@ class Responses:
         raise AnalysisError(f"No answer has the method {name!r}. The methods are: {', '.join(self.methods)}.")
 
 
-def parse_responses(table: Any, *, rows: Sequence[int] | None = None, source: str | None = None) -> Responses:
+def parse_responses(table: Any, *, rows: Rows = None, source: str | None = None) -> Responses:
     """Checks a mapping of columns, a DataFrame or an iterable of dicts.
 
     `rows` are the rows' numbers in their file and `source` is its name; both only serve the messages.
     """
-    lead = f"{source}: " if source else ""
-
-    def place(row: int) -> str:
-        number = rows[row] if rows is not None else row + 1
-        return f"{source}, row {number}" if source else f"Row {number}"
-
-    cells = _columns(table, lead)
+    place, lead = place_in(source, rows), f"{source}: " if source else ""
+    cells = read_columns(table, COLUMNS, lead, COLUMNS + OPTIONAL_COLUMNS)
     length = len(cells["value"])
     columns = {name: Column(name, column, place) for name, column in cells.items()}
     value = columns["value"].numbers()
@@ -123,8 +117,7 @@ def parse_responses(table: Any, *, rows: Sequence[int] | None = None, source: st
         repeat = repeats[np.argmin(order[repeats + 1])]
         first, second = order[repeat : repeat + 2]
         what = ", ".join(f"{name} {labels[name].at(first)!r}" for name in KEY)
-        earlier = rows[first] if rows is not None else first + 1
-        raise AnalysisError(f"{place(second)}: duplicate of row {earlier} ({what}). Keep one of the two.")
+        raise AnalysisError(f"{place(second)}: duplicate of {row_names(rows)(first)} ({what}). Keep one of the two.")
     starts = np.flatnonzero(changes[:2].any(axis=0)) + 1
     if len(starts) >= MAX_TASKS:
         raise AnalysisError(f"{lead}There are {len(starts) + 1} pairs of dataset and task; the limit is {MAX_TASKS}.")
@@ -137,30 +130,6 @@ def parse_responses(table: Any, *, rows: Sequence[int] | None = None, source: st
         reference=_constant(columns.get("reference_method")),
         alternative=_constant(columns.get("alternative")),
     )
-
-
-def _columns(table: Any, lead: str) -> dict[str, list[Any]]:
-    if not hasattr(table, "keys"):
-        table = _transposed(table)
-    found: dict[str, list[Any]] = {}
-    for header, column in table.items():
-        name = "_".join(str(header).lower().split())
-        if name in found:
-            raise AnalysisError(f"{lead}Two columns are named {name!r}.")
-        if name in COLUMNS + OPTIONAL_COLUMNS:
-            found[name] = column.tolist() if hasattr(column, "tolist") else list(column)
-    if missing := [name for name in COLUMNS if name not in found]:
-        raise AnalysisError(f"{lead}The header lacks {', '.join(map(repr, missing))}. It needs {', '.join(COLUMNS)}.")
-    for name, column in found.items():
-        if len(column) != len(found["value"]):
-            raise AnalysisError(f"{lead}The column {name!r} has {len(column)} cells, 'value' {len(found['value'])}.")
-    return found
-
-
-def _transposed(records: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:
-    records = list(records)
-    headers = dict.fromkeys(header for record in records for header in record) or COLUMNS
-    return {header: [record.get(header) for record in records] for header in headers}
 
 
 def _constant(column: Column | None) -> str | None:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from analysis.responses import Kind
-from analysis.stats.estimates import Alternative
+from analysis.measures import Kind
+from analysis.stats.estimates import Alternative, FTest
+from analysis.stats.mixed import MixedModel
 from analysis.stats.pairing import Design
 
 FORMAT = 1
@@ -21,6 +22,8 @@ class TTest:
     df: float
     p: float
     ci95: Interval
+    estimate: float
+    se: float
     p_holm: float | None = None
 
 
@@ -56,6 +59,7 @@ class Verdict:
 
     significant: bool | None
     sentence: str
+    p: float | None = None
 
 
 @dataclass(frozen=True)
@@ -78,9 +82,24 @@ class Contrast:
     new_items_reason: str | None = None
     by_item: TTest | None = None
     """Only with too few items to rely on `new_items` alone."""
+    mixed_model: TTest | None = None
+    mixed_model_reason: str | None = None
+    formula: str | None = None
     paper: PaperTest | None = None
     paper_reason: str | None = None
     verdicts: dict[str, Verdict] = field(default_factory=dict)
+    factor: str = "method"
+    at: dict[str, str] = field(default_factory=dict)
+    """The levels at which other factors are held. The contrast is averaged over the rest."""
+    among: dict[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    """Every factor whose levels it is limited to."""
+
+    def tests_of(self, verdict: str) -> list[TTest]:
+        """The t-tests that must agree. That over participants is always one, so new examples never look surer."""
+        if verdict == "these_examples":
+            return [self.t_test] if self.t_test else []
+        tests = (self.mixed_model or self.new_items, self.by_item, self.t_test)
+        return [test for test in tests if test] if self.new_items else []
 
     @property
     def these_examples(self) -> TTest | Permutation | None:
@@ -88,13 +107,9 @@ class Contrast:
 
     @property
     def new_examples(self) -> TTest | None:
-        """Of the tests that must agree, the weakest evidence and the widest interval.
-
-        The test over participants is one of them, so new examples never look surer than these.
-        """
-        if not self.new_items:
+        """Of the tests that must agree, the weakest evidence and the widest interval."""
+        if not (tests := self.tests_of("new_examples")):
             return None
-        tests = [test for test in (self.new_items, self.by_item, self.t_test) if test]
         weakest = max(tests, key=lambda test: test.p if test.p_holm is None else test.p_holm)
         return replace(weakest, ci95=(min(test.ci95[0] for test in tests), max(test.ci95[1] for test in tests)))
 
@@ -164,18 +179,125 @@ class Analysis:
     friedman_reason: str | None
     items: tuple[ItemSummary, ...]
     bias: tuple[BiasCheck, ...]
+    formula: str | None
+    """The mixed model of all the methods that the design supports."""
+
+
+@dataclass(frozen=True)
+class Mean:
+    """The mean of the means of those participants who have such a trial."""
+
+    mean: float
+    sd: float | None
+    ci95: Interval | None
+    n_participants: int
+    n_trials: int
+
+
+@dataclass(frozen=True)
+class Cell(Mean):
+    levels: dict[str, str]
+    by_advice: dict[str, Mean]
+    """Over the trials on which the prediction was `right`, and `wrong`, if the measure has both."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A main effect or an interaction. `f` and `p` are those of the test over participants."""
+
+    term: str
+    factors: tuple[str, ...]
+    f: float | None = None
+    df: float | None = None
+    df_error: float | None = None
+    p: float | None = None
+    p_holm: float | None = None
+    reason: str | None = None
+    new_items: FTest | None = None
+    new_items_reason: str | None = None
+    by_item: FTest | None = None
+    mixed_model: FTest | None = None
+    mixed_model_reason: str | None = None
+    formula: str | None = None
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+
+    @property
+    def these_examples(self) -> FTest | None:
+        return None if self.p is None else FTest("anova", self.f or 0, self.df or 0, self.df_error, self.p)
+
+    @property
+    def new_examples(self) -> FTest | None:
+        tests = [test for test in (self.mixed_model or self.new_items, self.by_item, self.these_examples) if test]
+        return max(tests, key=lambda test: test.p) if self.new_items else None
+
+
+@dataclass(frozen=True)
+class MeasureAnalysis:
+    block: str
+    measure: str
+    title: str
+    meaning: str
+    kind: Kind
+    n_participants: int
+    n_items: int
+    n_trials: int
+    within: tuple[str, ...]
+    """The factors that vary within participants."""
+    cells: tuple[Cell, ...]
+    effects: tuple[Effect, ...]
+    contrasts: tuple[Contrast, ...]
+    formula: str | None
+    """The mixed model that the design supports."""
+    models: tuple[MixedModel, ...]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The outcome is supported, equivalent, opposite, inconclusive, not supported or untested."""
+
+    outcome: str
+    p_holm: float | None
+    p_equivalence: float | None
+    sentence: str
+
+
+@dataclass(frozen=True)
+class HypothesisResult:
+    name: str
+    statement: str
+    block: str
+    measure: str
+    smallest_effect: float | None
+    contrast: Contrast | None
+    verdicts: dict[str, Finding]
+
+
+@dataclass(frozen=True)
+class DeclaredModel:
+    block: str
+    model: MixedModel
+    verdicts: dict[str, Verdict]
+    """By term. A fit that failed or is singular has none."""
+    warning: str
 
 
 @dataclass(frozen=True)
 class Results:
-    """`analyses` leave out excluded answers; `analyses_with_excluded` repeat them on all, if any were excluded."""
+    """Excluded answers are left out. The fields `_with_excluded` repeat the analysis on all, if any were excluded."""
 
     simulated: bool
     n_participants: int
     n_excluded: int
-    n_gaps: int
-    analyses: tuple[Analysis, ...]
-    analyses_with_excluded: tuple[Analysis, ...]
+    n_gaps: int = 0
+    analyses: tuple[Analysis, ...] = ()
+    analyses_with_excluded: tuple[Analysis, ...] = ()
+    hypotheses: tuple[HypothesisResult, ...] = ()
+    hypotheses_with_excluded: tuple[HypothesisResult, ...] = ()
+    measures: tuple[MeasureAnalysis, ...] = ()
+    measures_with_excluded: tuple[MeasureAnalysis, ...] = ()
+    models: tuple[DeclaredModel, ...] = ()
+    notes: tuple[str, ...] = field(default=(), repr=False)
+    """About how a file was read. They are printed, and are no part of results.json."""
 
     def overview(self) -> list[str]:
         """Who was counted, in sentences."""
@@ -190,7 +312,7 @@ class Results:
             )
         if self.n_gaps:
             sentences.append(f"Blank values, left as gaps: {self.n_gaps:,}.")
-        return sentences
+        return [*sentences, *self.notes]
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **_fields(self)}, default=_fields, indent=1, allow_nan=False)

@@ -29,7 +29,7 @@ def summarize_method(task: Task, method: str, rows: np.ndarray) -> MethodSummary
             # The interval is for the mean itself, as beside it; only the statistic is measured from chance.
             if test := t_test("one_sample_t", above):
                 interval = Estimate(estimate.mean, above.variance, above.df).ci95(task.bounds)
-                versus_chance = replace(test, ci95=interval)
+                versus_chance = replace(test, ci95=interval, estimate=float(estimate.mean))
             else:
                 chance_reason = "every participant has the same mean, so there is no variance"
     if len(timed := _answered(task.seconds[rows])):

@@ -1,48 +1,97 @@
 """Numbers and verdicts in words."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from analysis.responses import Kind
-from analysis.results import Contrast, Interval, Permutation, Results, TTest, Verdict
-from analysis.stats.estimates import ALPHA, Alternative
-from analysis.stats.pairing import FEW_ITEMS, FEW_PARTICIPANTS
+from analysis.measures import Kind
+from analysis.results import Contrast, Effect, Interval, Permutation, TTest, Verdict
+from analysis.stats.estimates import ALPHA, Alternative, FTest
 
+LEADS = {"these_examples": "On these examples", "new_examples": "On new examples chosen the same way"}
 TEST_NAMES = {
     "paired_t": "paired t-test",
     "welch_t": "Welch's t-test",
     "sign_flip": "sign-flip permutation test",
     "relabel": "permutation test",
+    "anova": "ANOVA over participants",
     "min_f": "min F'",
     "by_item_t": "by-item t-test",
+    "by_item_f": "ANOVA over items",
+    "mixed_model": "mixed model",
+}
+UNITS = {"share": " percentage points", "change": " percentage points", "rank": " ranks", "seconds": " seconds"}
+# What sentences call the protocols' further measures, where that is not the name with spaces for underscores.
+NOUNS = {
+    "over_reliance": "over-reliance",
+    "under_reliance": "under-reliance",
+    "before": "accuracy before the explanations",
+    "after": "accuracy after the explanations",
+    "rating": "the rating",
 }
 
 
 @dataclass(frozen=True)
 class Scale:
-    """How one task's values are written: shares as percentages, and their differences as percentage points."""
+    """How values are written: shares as percentages, and their differences and changes as percentage points."""
 
     kind: Kind
 
     def number(self, value: float) -> str:
-        if self.kind == "share":
+        if self.kind in ("share", "change"):
             text = f"{100 * value:.1f}"
         else:
-            text = f"{value:.2f}" if self.kind == "rank" or abs(value) >= 1 else f"{round(value, 12):#.3g}"
+            text = f"{value:.2f}" if self.kind != "number" or abs(value) >= 1 else f"{round(value, 12):#.3g}"
         return text.removeprefix("-") if float(text) == 0 else text.replace("-", "−")
 
     def level(self, value: float) -> str:
-        return self.number(value) + "%" * (self.kind == "share")
+        if self.kind == "change":
+            return f"{self.signed(value)} points"
+        return self.number(value) + {"share": "%", "seconds": " s"}.get(self.kind, "")
 
     def signed(self, value: float) -> str:
         text = self.number(value)
         return f"+{text}" if value > 0 and float(text) else text
+
+    def amount(self, value: float) -> str:
+        return f"{value * (100 if self.kind in ('share', 'change') else 1):g}{self.unit}"
 
     def interval(self, bounds: Interval) -> str:
         return f"{self.number(bounds[0])} to {self.number(bounds[1])}"
 
     @property
     def unit(self) -> str:
-        return {"share": " percentage points", "rank": " ranks", "number": ""}[self.kind]
+        return UNITS.get(self.kind, "")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a verdict is about. With no `noun` it is a task's main outcome, on which a method does better or worse."""
+
+    noun: str
+    kind: Kind
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.kind)
+
+    def claim(self, a: str, b: str, higher: bool, future: bool) -> str:
+        if not self.noun:
+            return f"{a} {'can be expected to do' if future else 'did'} {'better' if higher else 'worse'} than {b}"
+        if self.kind == "seconds":
+            verb = "can be expected to take" if future else "took"
+            return f"people {verb} {'longer' if higher else 'less time'} with {a} than with {b}"
+        verb = "can be expected to be" if future else "was"
+        return f"{self.noun} {verb} {'higher' if higher else 'lower'} with {a} than with {b}"
+
+
+def subject_of_task(task: str, kind: Kind, named: bool = False) -> Subject:
+    """`named` gives even a main outcome a noun."""
+    main, _, measure = task.partition(":")
+    if measure:
+        return Subject(NOUNS.get(measure, measure.replace("_", " ")), "seconds" if measure == "seconds" else kind)
+    kind = "change" if main == "simulate" else kind
+    nouns = {"share": "accuracy", "rank": "the reversed rank", "change": "the gain in accuracy"}
+    return Subject(nouns.get(kind, "the result") if named else "", kind)
 
 
 def p_value(p: float) -> str:
@@ -70,81 +119,84 @@ def task_title(task: str) -> str:
     return ": ".join(part.replace("_", " ").strip() for part in task.split(":")).capitalize()
 
 
-def describe_analysis(results: Results) -> str:
-    """The paragraph on statistics for a paper's methods section."""
-    contrasts = [contrast for analysis in results.analyses for contrast in analysis.contrasts]
-    designs = {contrast.design for contrast in contrasts}
-    references = {analysis.reference for analysis in results.analyses if analysis.contrasts}
-    family = " or, where it was absent, ".join(
-        [f"the comparisons of {name} with each other method" for name in references if name]
-        + ["all pairs of methods"] * (None in references)
-    )
-    one_sided = any(analysis.alternative != "two-sided" for analysis in results.analyses)
-    sentences = {
-        "Each dataset and task was analysed on its own, from each participant's mean under each method.": True,
-        "Missing answers were not imputed.": True,
-        "Ranks were reversed so that higher is better.": any(analysis.top_rank for analysis in results.analyses),
-        "Methods seen by the same participants were compared by paired t-tests and sign-flip permutation tests.": bool(
-            designs - {"between"}
-        ),
-        "Methods seen by different participants were compared by Welch's t-tests, and by permutation tests that "
-        "reassign participants.": "between" in designs,
-        f"With fewer than {FEW_PARTICIPANTS} participants, one arm twice the other or no variance, the "
-        "permutation test gave the verdict.": any(
-            contrast.permutation and contrast.headline == "permutation" for contrast in contrasts
-        ),
-        "Permutation tests that could not be exact used 99,999 draws.": any(
-            contrast.permutation and not contrast.permutation.exact for contrast in contrasts
-        ),
-        "Generalisation to new examples was tested by Clark's min F', over participants and items.": any(
-            contrast.new_items for contrast in contrasts
-        ),
-        f"With fewer than {FEW_ITEMS} items, a t-test over items had to agree.": any(c.by_item for c in contrasts),
-        f"Tests were {'one-sided where a direction had been declared' if one_sided else 'two-sided'} (α = .05), with "
-        f"Holm's correction over {family}. Confidence intervals are two-sided and unadjusted.": bool(contrasts),
-    }
-    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
-def with_verdicts(contrast: Contrast, task: str, kind: Kind, alternative: Alternative, family: int) -> Contrast:
-    words = _Sentences(contrast, Scale(kind), is_measure(task), alternative, family)
-    return replace(contrast, verdicts={"these_examples": words.these_examples(), "new_examples": words.new_examples()})
+def describe_levels(factor: str, a: str, b: str) -> tuple[str, str]:
+    """A method's name speaks for itself, but a level such as "yes" needs its factor."""
+    return (a, b) if factor in ("", "method") else (f"{factor} = {a}", f"{factor} = {b}")
 
 
-@dataclass(frozen=True)
-class _Sentences:
-    contrast: Contrast
-    scale: Scale
-    neutral: bool
-    alternative: Alternative
-    family: int
+def describe_where(levels: Mapping[str, str]) -> str:
+    return " where " + " and ".join(f"{name} = {level}" for name, level in levels.items()) if levels else ""
 
-    def these_examples(self) -> Verdict:
-        contrast = self.contrast
-        if not (test := contrast.these_examples):
-            difference = f"{self.scale.signed(contrast.difference)}{self.scale.unit}"
-            sentence = f"{contrast.a} minus {contrast.b} is {difference}, untested: {contrast.permutation_reason}."
-            return Verdict(None, sentence)
-        return self._verdict(test, "On these examples", "scored" if self.neutral else "did")
 
-    def new_examples(self) -> Verdict:
-        lead = "On new examples chosen the same way"
-        if not (test := self.contrast.new_examples):
-            return Verdict(None, f"{lead}, nothing can be said: {self.contrast.new_items_reason}.")
-        return self._verdict(test, lead, f"can be expected to {'score' if self.neutral else 'do'}")
+def degrees(df: float) -> str:
+    return f"{df:.1f}".removesuffix(".0")
 
-    def _verdict(self, test: TTest | Permutation, lead: str, verb: str) -> Verdict:
-        a, b, difference = self.contrast.a, self.contrast.b, self.contrast.difference
-        p = test.p if test.p_holm is None else test.p_holm
-        up, down = ("higher", "lower") if self.neutral else ("better", "worse")
-        if p < ALPHA:
-            claim = f"{a} {verb} {up if difference > 0 else down} than {b}"
-        elif self.alternative == "two-sided":
-            claim = f"the data do not show a difference between {a} and {b}"
+
+def describe_f_test(test: FTest) -> str:
+    if test.df_error is None:
+        return f"chi-square({test.df:g}) = {test.f * test.df:.2f}, {p_clause(test.p)}"
+    return f"F({test.df:g}, {degrees(test.df_error)}) = {test.f:.2f}, {p_clause(test.p)}"
+
+
+def describe_evidence(
+    difference: float, test: TTest | Permutation, p: float, scale: Scale, alternative: Alternative, family: int
+) -> str:
+    interval = f", 95% CI {scale.interval(test.ci95)}" if isinstance(test, TTest) else ""
+    qualifiers = "one-sided " * (alternative != "two-sided") + "Holm-adjusted " * (family > 1)
+    return f"{scale.signed(difference)}{scale.unit}{interval}; {TEST_NAMES[test.test]}, {qualifiers}{p_clause(p)}"
+
+
+def explain_interval(test: TTest | Permutation, p: float, alternative: Alternative, family: int) -> str:
+    """Says why an interval and the verdict beside it seem to disagree, if they do."""
+    if not isinstance(test, TTest) or (p < ALPHA) == (test.ci95[0] > 0 or test.ci95[1] < 0):
+        return ""
+    if p < ALPHA:
+        return " The interval holds 0 because it is two-sided." * (alternative != "two-sided")
+    if {"greater": test.estimate < 0, "less": test.estimate > 0}.get(alternative):
+        return " The interval lies on the other side of 0, where the declared test does not look."
+    return f" The interval leaves out 0 because, unlike p, it is not adjusted for the {family} comparisons."
+
+
+def with_verdicts(contrast: Contrast, subject: Subject, alternative: Alternative, family: int) -> Contrast:
+    verdicts = {name: _verdict(contrast, name, subject, alternative, family) for name in LEADS}
+    return replace(contrast, verdicts=verdicts)
+
+
+def _verdict(contrast: Contrast, name: str, subject: Subject, alternative: Alternative, family: int) -> Verdict:
+    (a, b), scale, lead = describe_levels(contrast.factor, contrast.a, contrast.b), subject.scale, LEADS[name]
+    if not (test := getattr(contrast, name)):
+        if name == "new_examples":
+            return Verdict(None, f"{lead}, nothing can be said: {contrast.new_items_reason}.")
+        difference = f"{scale.signed(contrast.difference)}{scale.unit}"
+        return Verdict(None, f"{a} minus {b} is {difference}, untested: {contrast.t_test_reason}.")
+    p = test.p if test.p_holm is None else test.p_holm
+    if p < ALPHA:
+        claim = subject.claim(a, b, contrast.difference > 0, future=name == "new_examples")
+    elif alternative == "two-sided":
+        claim = f"the data do not show a difference{f' in {subject.noun}' * bool(subject.noun)} between {a} and {b}"
+    else:
+        claim = f"the data do not show that {a} is {'better' if alternative == 'greater' else 'worse'} than {b}"
+    evidence = describe_evidence(contrast.difference, test, p, scale, alternative, family)
+    remark = explain_interval(test, p, alternative, family)
+    return Verdict(p < ALPHA, f"{lead}, {claim}{describe_where(contrast.at)} ({evidence}).{remark}", p)
+
+
+def with_effect_verdicts(effect: Effect, subject: Subject) -> Effect:
+    first, *others = effect.factors
+    claim = f"{subject.noun} depends on {first}"
+    if others:
+        together = " together" * (len(others) > 1)
+        claim = f"the effect of {first} on {subject.noun} depends on {' and '.join(others)}{together}"
+    verdicts = {}
+    for name, lead in LEADS.items():
+        if test := getattr(effect, name):
+            said = claim if test.p < ALPHA else f"the data do not show that {claim}"
+            sentence = f"{lead}, {said} ({TEST_NAMES[test.test]}, {describe_f_test(test)})."
+            verdicts[name] = Verdict(test.p < ALPHA, sentence, test.p)
         else:
-            claim = f"the data do not show that {a} is {up if self.alternative == 'greater' else down} than {b}"
-        evidence = f"{self.scale.signed(difference)}{self.scale.unit}"
-        if isinstance(test, TTest):
-            evidence += f", 95% CI {self.scale.interval(test.ci95)}"
-        qualifiers = "one-sided " * (self.alternative != "two-sided") + "Holm-adjusted " * (self.family > 1)
-        return Verdict(p < ALPHA, f"{lead}, {claim} ({evidence}; {TEST_NAMES[test.test]}, {qualifiers}{p_clause(p)}).")
+            verdicts[name] = Verdict(None, f"{lead}, nothing can be said: {effect.reason or effect.new_items_reason}.")
+    return replace(effect, verdicts=verdicts)

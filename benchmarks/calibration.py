@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.cells import Labels
+from analysis.columns import Labels
 from analysis.contrasts import contrast
 from analysis.planning.simulation import Layout, Outcome, Scenario, Spread, lay_out, simulate
 from analysis.responses import Task

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = ("svg", "png", "pdf")
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8ab00", "#777777")
+# Okabe and Ito's colours, which stay apart for colour-blind readers. The second blue comes last.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#333333", "#d55e00", "#b8ab00", "#56b4e9")
 INK = "#1f2933"
 STYLE: Any = {
     "font.size": 9,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analysis.output.drawing import FORMATS, INK, Picture, colour, render, shortened
+from analysis.output.tables import scale_of
 from analysis.results import Analysis, Results
 from analysis.wording import is_measure, task_title
 
@@ -76,7 +77,7 @@ def _draw(panels: list[list[Analysis]], methods: list[str], columns: int, header
 
 
 def _bars(axes: "Axes", panel: list[Analysis], methods: list[str]) -> None:
-    kinds = {analysis.kind for analysis in panel}
+    kinds = {scale_of(analysis).kind for analysis in panel}
     floor = 1 if kinds == {"rank"} else 0
     step = min(0.22, 0.84 / max(len(analysis.methods) for analysis in panel))
     for group, analysis in enumerate(panel):
@@ -106,5 +107,8 @@ def _bars(axes: "Axes", panel: list[Analysis], methods: list[str]) -> None:
         axes.set_ylim(1 - 0.02 * top, top * 1.02)
         axes.set_yticks(range(1, top + 1, math.ceil(top / 10)))
         axes.set_ylabel("Mean rank (higher is better)")
+    elif scale_of(panel[0]).kind == "change":
+        axes.yaxis.set_major_formatter(lambda value, _: f"{100 * value:+.0f}")
+        axes.set_ylabel("Gain in accuracy, percentage points")
     else:
-        axes.set_ylabel("Mean change" if panel[0].chance == 0 else "Mean")
+        axes.set_ylabel("Seconds" if scale_of(panel[0]).kind == "seconds" else "Mean")

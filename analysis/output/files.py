@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
-from analysis.output.figures import draw_figures
-from analysis.output.report import Section, all_sections, render_report
+from analysis.output.report import draw_pictures, render_report
+from analysis.output.sections import Section, further_sections, result_sections
 from analysis.output.table import Table
-from analysis.output.tables import tables_of
 from analysis.results import Results
 
 
@@ -16,11 +15,11 @@ def result_files(
     results: Results, title: str, *, sections: Sequence[Section] = (), methods: str = ""
 ) -> dict[str, bytes]:
     """Contents by relative path."""
-    pictures = draw_figures(results)
+    pictures = draw_pictures(results)
     files = {f"{picture.name}.{extension}": data for picture in pictures for extension, data in picture.files.items()}
     files["results.json"] = results.to_json().encode()
     files["report.html"] = render_report(results, title, sections=sections, methods=methods, pictures=pictures).encode()
-    for name, table in _named_tables(results, all_sections(results, sections, methods)):
+    for name, table in _named_tables([*result_sections(results), *further_sections(results, sections, methods)]):
         stem = "tables/" + re.sub(r"\W+", "-", name.lower()).strip("-")
         stem = next(each for n in count(1) if f"{(each := stem if n == 1 else f'{stem}-{n}')}.csv" not in files)
         files |= table_files(stem, table, results.simulated)
@@ -44,10 +43,9 @@ def table_files(stem: str, table: Table, simulated: bool) -> dict[str, bytes]:
     return {f"{stem}.csv": table.to_csv(simulated), f"{stem}.tex": table.to_latex(simulated).encode()}
 
 
-def _named_tables(results: Results, sections: Sequence[Section]) -> Iterator[tuple[str, Table]]:
-    for analysis in results.analyses:
-        for name, table in tables_of(analysis).items():
-            yield f"{analysis.dataset[:30]}-{analysis.task[:45]}-{name}", table
+def _named_tables(sections: Sequence[Section]) -> Iterator[tuple[str, Table]]:
     for section in sections:
+        for card in section.cards:
+            yield from {**card.tables, **card.details}.items()
         for table in section.tables:
             yield table.title[:60], table

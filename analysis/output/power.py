@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 VERDICTS = {"these_examples": "On these examples", "new_examples": "On new examples"}
 DESIGNS = {
-    "matched": "Each participant sees each of their items under all {} methods.",
-    "rotated": "Each participant sees each of their items once, with the {} methods taking turns.",
-    "between": "Participants are split evenly over {} methods.",
+    "matched": "Each participant sees each of their items under all {} conditions.",
+    "rotated": "Each participant sees each of their items once, with the {} conditions taking turns.",
+    "between": "Participants are split evenly over {} conditions.",
 }
 
 
@@ -31,20 +31,40 @@ def assumptions(plan: Plan) -> str:
         effect = f"{scenario.effect:.3g}" + " ranks" * (scenario.outcome == "rank")
     share = f"Nobody sees more than {counted(scenario.items_each, 'item')}. " if scenario.items_each else ""
     noise = " logits" if scenario.binary else f", noise {spread.noise:.2g}"
+    measure = f" in {scenario.measure}" * bool(scenario.measure)
+    others = "the other" if scenario.methods == 2 else "each of the others"
+    difference = f"One condition differs from {others}{measure} by {effect}. "
+    if scenario.interaction:
+        difference = f"One factor's effect{measure} differs by {effect} between two levels of another. "
+    shares = {
+        "participants": scenario.participant_share,
+        "items": scenario.item_share,
+        "trials of those": scenario.trial_share,
+    }
+    if used := [f"{value:.0%} of the {name}" for name, value in shares.items() if value < 1]:
+        share += f"The comparison rests on {' and '.join(used)}. "
+    family = "all pairs" if scenario.all_pairs else "comparisons with the reference"
+    if scenario.other_tests:
+        family = f"{scenario.other_tests + 1} hypotheses"
     return (
-        f"One method differs from each of the others by {effect}. "
+        f"{difference}"
         f"{DESIGNS[scenario.design].format(scenario.methods)} {share}"
         f"Standard deviations: participant {spread.participant:.2g}, item {spread.item:.2g}, participant × method "
         f"{spread.participant_by_method:.2g}, item × method {spread.item_by_method:.2g}{noise}. Power is how often a "
         f"given comparison is significant with the right sign ({'one' if scenario.one_sided else 'two'}-sided, "
-        f"5% level, Holm-adjusted over {'all pairs' if scenario.all_pairs else 'comparisons with the reference'}) in "
+        f"5% level, Holm-adjusted over {family}) in "
         f"{plan.studies:,} simulated studies, to within about {100 * plan.studies**-0.5:.1f} points."
     )
 
 
 def advice(plan: Plan) -> list[str]:
-    """For each verdict, the cheapest size on the grid that reaches the target."""
+    """For each verdict, the fewest participants on the grid who reach the target."""
     sentences = []
+    if plan.scenario.effect_is_pilots:
+        sentences.append(
+            f"No effect was stated, so this plan takes the pilot's own, {plan.scenario.effect:+.3g}. A small pilot's "
+            "effect is mostly noise: state the smallest effect that would matter instead."
+        )
     for verdict, lead in VERDICTS.items():
         enough = [(n, items) for items in _items(plan) if (n := plan.needed(items, verdict))]
         if enough:

@@ -8,19 +8,25 @@ from functools import lru_cache
 from typing import Any, TextIO
 
 SIMULATED = "Simulated data"
+COUNT = "{:,}".format
 # Where the list separator is a semicolon, Excel starts a new cell after one, even inside our quotation marks.
 FORMULA_START = re.compile(r'(?:^(?!-[\d.]+$)|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@])')
 NEEDS_QUOTES = re.compile(r'[,;\t\r\n"]')
 LATEX = str.maketrans(
     {
+        **dict.fromkeys(map(chr, [*range(32), *range(127, 160)]), " "),
         **{char: f"\\{char}" for char in "&%$#_{}"},
         **{char: f"${char}$" for char in "<>|"},
-        **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "},
+        **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
         # After the \\ that ends a row, a bare [ or * would be read as its argument.
         **{"[": "{[}", "]": "{]}", "*": "{*}"},
-        **{"−": "$-$", "–": "--", "×": r"$\times$"},
+        **{"−": "$-$", "–": "--", "×": r"$\times$", "±": r"$\pm$", "“": "``", "”": "''", "α": r"$\alpha$"},
     }
 )
+
+
+def decimal(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")
 
 
 @dataclass(frozen=True)
@@ -61,20 +67,26 @@ class Table:
         def line(cells: Iterable[str]) -> str:
             return " & ".join(cell.translate(LATEX) for cell in cells) + r" \\"
 
-        caption = f"{self.caption(simulated)}. {self.note}".strip().translate(LATEX)
+        # A table that is wider than the text is scaled down to fit, and its note stands below it.
+        kinds = (
+            "r" if c.show else "p{6cm}" if max(map(len, own)) > 50 else "l"
+            for c, *own in zip(self.columns, [""] * len(self.columns), *self.texts(), strict=True)
+        )
         return "\n".join(
             [
-                r"% Needs \usepackage{booktabs}",
+                r"% Needs \usepackage{booktabs,graphicx}. Letters beyond Latin need XeLaTeX or LuaLaTeX.",
                 r"\begin{table}",
                 r"\centering\small",
-                rf"\caption{{{caption}}}",
-                rf"\begin{{tabular}}{{{''.join('r' if column.show else 'l' for column in self.columns)}}}",
+                rf"\caption{{{self.caption(simulated).translate(LATEX)}}}",
+                rf"\sbox0{{\begin{{tabular}}{{{''.join(kinds)}}}",
                 r"\toprule",
                 line(column.title for column in self.columns),
                 r"\midrule",
                 *map(line, self.texts()),
                 r"\bottomrule",
-                r"\end{tabular}",
+                r"\end{tabular}}",
+                r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0",
+                rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {self.note.translate(LATEX)}}}",
                 "\\end{table}\n",
             ]
         )

@@ -1,15 +1,20 @@
 """The tables of one analysis."""
 
-from analysis.output.table import Column, Table
-from analysis.results import Analysis, Results
-from analysis.wording import TEST_NAMES, Scale, is_measure, p_clause, p_value, task_title
+from analysis.output.measure_tables import why_min_f
+from analysis.output.table import COUNT, Column, Table, decimal
+from analysis.results import Analysis
+from analysis.wording import TEST_NAMES, Scale, degrees, is_measure, p_clause, p_value, subject_of_task, task_title
 
-COUNT = "{:,}".format
-REASONS = {"t_test": "t-test", "permutation": "permutation test", "new_items": "new-items test", "paper": "paper test"}
+PAPER_TASKS = ("choose_model", "rank_trust")  # The ACD paper's two, for which its own tests are shown too.
+REASONS = {"t_test": "t-test", "permutation": "permutation test", "new_items": "new-items test"}
 
 
 def heading(analysis: Analysis) -> str:
     return f"{task_title(analysis.task)}, {analysis.dataset}"
+
+
+def scale_of(analysis: Analysis) -> Scale:
+    return subject_of_task(analysis.task, analysis.kind).scale
 
 
 def tables_of(analysis: Analysis) -> dict[str, Table]:
@@ -25,7 +30,7 @@ def tables_of(analysis: Analysis) -> dict[str, Table]:
 
 
 def methods_table(analysis: Analysis) -> Table:
-    scale = Scale(analysis.kind)
+    scale = scale_of(analysis)
     columns = [
         Column("Method"),
         Column("Participants", COUNT),
@@ -52,13 +57,13 @@ def methods_table(analysis: Analysis) -> Table:
 
 
 def contrasts_table(analysis: Analysis) -> Table:
-    scale = Scale(analysis.kind)
+    scale = scale_of(analysis)
     columns = [
         Column("Comparison"),
         Column("Diff.", scale.signed),
         Column("95% CI", scale.interval, interval=True),
-        *(Column(title, p_value) for title in ("p, t-test", "p, perm.", "p, new items", "p, paper")),
-    ]
+        *(Column(title, p_value) for title in ("p, t-test", "p, perm.", "p, new examples", "p, paper")),
+    ][: 6 + (analysis.task in PAPER_TASKS)]
     rows = [
         (
             f"{c.a} − {c.b}",
@@ -66,18 +71,23 @@ def contrasts_table(analysis: Analysis) -> Table:
             c.t_test and c.t_test.ci95,
             *(test and test.p_holm for test in (c.t_test, c.permutation, c.new_examples)),
             c.paper and c.paper.p,
-        )
+        )[: len(columns)]
         for c in analysis.contrasts
     ]
     sides = "two-sided" if analysis.alternative == "two-sided" else "one-sided, as declared,"
     paper = "permutation within rankings" if analysis.kind == "rank" else "pooled t-test"
     notes = [
         f"Differences are in{scale.unit}." if scale.unit else "",
-        f"The first three p-values are {sides} and Holm-adjusted; intervals are unadjusted.",
-        f"The ACD paper's test ({paper}; one-sided, unadjusted) treats answers as independent.",
+        f"The p-values are {sides} and Holm-adjusted; intervals are unadjusted.",
+        *why_min_f([c.mixed_model_reason for c in analysis.contrasts]),
     ]
+    if analysis.task in PAPER_TASKS:
+        notes.append(
+            f"The exception is the ACD paper's test ({paper}). It is one-sided and unadjusted, and treats answers as "
+            "independent, so it is often too small and gives no verdict."
+        )
     if any(c.by_item for c in analysis.contrasts):
-        notes.append("With so few items, p for new items is the larger of min F' and a by-item t-test.")
+        notes.append("With so few items, p for new examples is the larger of min F' and a by-item t-test.")
     for name, label in REASONS.items():
         reasons = dict.fromkeys(filter(None, (getattr(c, f"{name}_reason") for c in analysis.contrasts)))
         notes += [f"No {label} where {reason}." for reason in reasons]
@@ -88,39 +98,42 @@ def contrasts_table(analysis: Analysis) -> Table:
 
 
 def _tests(analysis: Analysis) -> Table:
-    scale = Scale(analysis.kind)
+    scale = scale_of(analysis)
     columns = [
         *map(Column, ("Comparison", "Design", "Test")),
         Column("N", COUNT),
-        Column("t", _decimal),
-        Column("df", lambda df: f"{df:.1f}".removesuffix(".0")),
+        Column("t", decimal),
+        Column("df", degrees),
         Column("95% CI", scale.interval, interval=True),
-        Column("Effect", _decimal),
+        Column("Effect", decimal),
         Column("p", p_value),
         Column("p, Holm", p_value),
     ]
     rows: list[tuple[object, ...]] = []
     for c in analysis.contrasts:
         lead, n = (f"{c.a} − {c.b}", c.design), c.n_participants
-        for test, size in ((c.t_test, c.effect_size and c.effect_size.value), (c.new_items, None), (c.by_item, None)):
+        for test in (c.t_test, c.mixed_model, c.new_items, c.by_item):
             if test:
+                size = c.effect_size.value if c.effect_size and test is c.t_test else None
                 rows.append((*lead, TEST_NAMES[test.test], n, test.t, test.df, test.ci95, size, test.p, test.p_holm))
         if flips := c.permutation:
             name = f"{'exact' if flips.exact else 'sampled'} perm."
             rows.append((*lead, name, n, None, None, None, None, flips.p, flips.p_holm))
-    note = "Effects are d_z within participants and Hedges' g between them. Min F' is the new-items test."
+    note = "Effects are d_z within participants and Hedges' g between them."
+    if formulas := dict.fromkeys(c.formula for c in analysis.contrasts if c.mixed_model):
+        note += f" Each comparison has its own linear mixed model: {' or '.join(map(str, formulas))}."
     return Table(f"{heading(analysis)}: tests in full", columns, rows, note)
 
 
 def _items(analysis: Analysis) -> Table:
     methods = [each.method for each in analysis.methods]
-    columns = [Column("Item"), Column("Answers", COUNT), *(Column(m, Scale(analysis.kind).level) for m in methods)]
+    columns = [Column("Item"), Column("Answers", COUNT), *(Column(m, scale_of(analysis).level) for m in methods)]
     rows = [(item.item, item.n_answers, *map(item.means.get, methods)) for item in analysis.items]
     return Table(f"{heading(analysis)}: items", columns, rows)
 
 
 def _bias(analysis: Analysis) -> Table:
-    scale = Scale(analysis.kind)
+    scale = scale_of(analysis)
     columns = [
         Column("Check"),
         Column("Means"),
@@ -153,35 +166,3 @@ def _times(analysis: Analysis) -> Table:
     if analysis.kind == "rank" and rows and len({row[1:] for row in rows}) == 1:
         rows = [("All, ranked together", *rows[0][1:])]
     return Table(f"{heading(analysis)}: response times", columns, rows)
-
-
-def exclusions_table(results: Results) -> Table:
-    """Every comparison with and without the excluded answers."""
-    main = {(a.dataset, a.task, c.a, c.b): c for a in results.analyses for c in a.contrasts}
-    rows = []
-    for analysis in results.analyses_with_excluded:
-        for full in analysis.contrasts:
-            kept = main.get((analysis.dataset, analysis.task, full.a, full.b))
-            cells, verdicts = [], []
-            for c in (kept, full):
-                test = c.these_examples if c else None
-                cells += [c and c.difference, test and test.p_holm]
-                verdicts.append([each.significant for each in c.verdicts.values()] if c else None)
-            changed = "same" if verdicts[0] == verdicts[1] else "change"
-            rows.append((heading(analysis), f"{full.a} − {full.b}", *cells, changed))
-    number = "{:+.3f}".format
-    columns = [
-        Column("Task"),
-        Column("Comparison"),
-        Column("Diff.", number),
-        Column("p", p_value),
-        Column("Diff., all", number),
-        Column("p, all", p_value),
-        Column("Verdicts"),
-    ]
-    note = "All: with the excluded answers. Accuracies are shares here; p is Holm-adjusted, on these examples."
-    return Table("Results with and without exclusions", columns, rows, note)
-
-
-def _decimal(value: float) -> str:
-    return f"{value:.2f}".replace("-", "−")

@@ -1,43 +1,49 @@
+"""Results as text for a terminal."""
+
 import re
-from typing import TYPE_CHECKING
 
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from analysis.output.sections import Card, result_sections
 from analysis.output.table import SIMULATED, Table
-from analysis.output.tables import contrasts_table, heading, methods_table
 from analysis.results import Results
-from analysis.wording import counted
-
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.text import Text
 
 
-def print_results(results: Results, console: "Console") -> None:
+def print_results(results: Results, console: Console) -> None:
+    """The summary comes last, where it is still on the screen."""
     if results.simulated:
         console.print(_plain(f"{SIMULATED}: these answers come from scripts, not from people.", "bold yellow"))
     for sentence in results.overview():
         console.print(_plain(sentence), soft_wrap=True)
-    for analysis in results.analyses:
-        console.print()
-        size = f"{counted(analysis.n_participants, 'participant')}, {counted(analysis.n_items, 'item')}"
-        console.rule(_plain(f"{heading(analysis)} ({size})", "bold"), align="left", style="dim")
-        for table in (methods_table(analysis), contrasts_table(analysis)):
-            if table.rows:
-                print_table(table, console, results.simulated, titled=False)
-        for contrast in analysis.contrasts:
-            for verdict in contrast.verdicts.values():
-                console.print(_plain(f"• {verdict.sentence}", "bold" if verdict.significant else ""), soft_wrap=True)
+    for section in sorted(result_sections(results), key=lambda section: section.title == "Summary"):
+        for card in section.cards:
+            _print_card(f"{section.title}: {card.title}", card, console, results.simulated)
 
 
-def print_table(table: Table, console: "Console", simulated: bool, *, titled: bool = True) -> None:
-    from rich import box
-    from rich.table import Table as RichTable
+def _print_card(title: str, card: Card, console: Console, simulated: bool) -> None:
+    console.print()
+    console.rule(_plain(title, "bold"), align="left", style="dim")
+    if card.subtitle:
+        console.print(_plain(card.subtitle), soft_wrap=True)
+    for table in card.tables.values():
+        print_table(table, console, simulated, titled=False)
+    for claim in card.claims:
+        if not card.tables:
+            console.print(_plain(claim.title), soft_wrap=True)
+        for verdict in claim.verdicts:
+            console.print(_plain(f"• {verdict.sentence}", "bold" if verdict.significant else ""), soft_wrap=True)
 
+
+def print_table(table: Table, console: Console, simulated: bool, *, titled: bool = True) -> None:
     console.print()
     if title := table.caption(simulated) if titled else SIMULATED * simulated:
         console.print(_plain(title, "bold" if titled else "yellow"), soft_wrap=True)
     shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in table.columns:
-        title = column.title.replace("p, ", "p\n")
+        title = column.title
         shown.add_column(_plain(title), justify="right" if column.show else "left", overflow="fold")
     for row in table.texts():
         shown.add_row(*map(_plain, row))
@@ -46,9 +52,7 @@ def print_table(table: Table, console: "Console", simulated: bool, *, titled: bo
         console.print(_plain(table.note, "dim"))
 
 
-def _plain(text: str, style: str = "") -> "Text":
+def _plain(text: str, style: str = "") -> Text:
     """Names from a file are neither rich's markup nor the terminal's escape codes."""
-    from rich.text import Text
-
     # A pipe on Windows has no minus sign.
     return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "", text).replace("−", "-"), style)

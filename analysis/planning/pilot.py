@@ -1,12 +1,16 @@
 """A scenario from pilot data: its design, its effect, and its variance components by the method of moments."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import chdtri
 
+from analysis.columns import Labels
 from analysis.errors import AnalysisError
 from analysis.planning.simulation import Scenario, Spread
 from analysis.responses import Responses, Task
 from analysis.stats.pairing import Arm, Pairing, pair
+from analysis.trials import Block
 from analysis.wording import is_measure
 
 ITEM_CONFIDENCE = 0.8
@@ -35,6 +39,10 @@ def scenario_from_pilot(
             "The pilot is too small to show how answers vary. It needs two methods, each with two participants "
             "who answered two of the same items, and answers that differ. State an effect without a pilot instead."
         )
+    if effect is not None and abs(effect) > np.ptp(pilot.bounds):
+        shares = " Write shares: 0.1 for ten percentage points." * (pilot.kind == "share")
+        raise AnalysisError(f"No two means of this outcome can differ by {effect:g}.{shares}")
+    from_pilot = effect is None
     if effect is None:
         effect = float(np.mean([pairing.sample(pilot.value).estimate().mean for pairing in family]))
     one_sided = responses.alternative in ("greater", "less") and not is_measure(pilot.name)
@@ -42,7 +50,43 @@ def scenario_from_pilot(
         check_direction(effect, responses.alternative, reference)
     spread = _cautious(family[0], *np.maximum(variances, 0).tolist())
     design, methods = family[0].design, len(others) + 1
-    return Scenario(effect, "number", design, methods, spread=spread, one_sided=one_sided, all_pairs=not reference)
+    return Scenario(
+        effect,
+        "number",
+        design,
+        methods,
+        spread=spread,
+        one_sided=one_sided,
+        all_pairs=not reference,
+        effect_is_pilots=from_pilot,
+    )
+
+
+def responses_of(block: Block, measure: str, factor: str, levels: Sequence[str]) -> Responses:
+    """One measure of a block of trials as a pilot, with some levels of one factor in the place of methods."""
+    found, values = next((each for each in block.measures.items() if each[0].name == measure), (None, None))
+    labels = block.factors.get(factor)
+    if found is None or values is None or labels is None or not np.any(~np.isnan(values) & ~block.excluded):
+        raise AnalysisError(f"The pilot has no answers yet that give {measure} by {factor}.")
+    rows = np.flatnonzero(~np.isnan(values) & np.isin(labels.names, levels)[labels.codes])
+    participant, item, method = (each.take(rows) for each in (block.participant, block.item, labels))
+    side, unknown = Labels(np.full(len(rows), -1), ()), np.full(len(rows), np.nan)
+    task = Task(
+        block.name,
+        "pilot",
+        found.kind,
+        None,
+        participant,
+        item,
+        method,
+        side,
+        values[rows],
+        unknown,
+        unknown,
+        unknown,
+        block.excluded[rows],
+    )
+    return Responses((task,), method.names, 0, False, None, None)
 
 
 def check_direction(effect: float, alternative: str | None, subject: str) -> None:

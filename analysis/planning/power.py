@@ -9,12 +9,14 @@ import numpy as np
 
 from analysis.errors import AnalysisError
 from analysis.planning.simulation import Layout, Scenario, lay_out, simulate
-from analysis.stats.estimates import ALPHA, Alternative, holm
+from analysis.stats.crossed import design_formula, fit_design, model_estimate, why_no_model
+from analysis.stats.estimates import ALPHA, Alternative, Estimate, holm
 from analysis.stats.pairing import Pairing, Sample, pair
 
 PARTICIPANTS = (10, 20, 30, 40, 60, 80, 120, 160, 240, 320)
 ITEMS = (3, 5, 10, 20, 40)
 STUDIES = 500
+FITTED_STUDIES = 8  # at each size
 TARGET = 0.8
 MAX_ANSWERS = 2_000_000  # in one simulated study
 MAX_CELLS = 200
@@ -30,6 +32,14 @@ class Power:
     items: int
     these_examples: float
     new_examples: float
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The mixed model's variance and degrees of freedom, as multiples of those of min F'."""
+
+    variance: float
+    df: float
 
 
 @dataclass(frozen=True)
@@ -54,7 +64,9 @@ def plan(
     max_answers: int = MAX_ANSWERS,
 ) -> Plan:
     """`participants` are totals over all arms; `items` are the different examples in the block."""
-    fewest_people = 2 * scenario.methods if scenario.design == "between" else 2
+    fewest_people = math.ceil(
+        (2 * scenario.methods if scenario.design == "between" else 2) / scenario.participant_share
+    )
     participants = _axis("participants", participants, PARTICIPANTS, fewest_people)
     items = _axis("items", items, ITEMS, scenario.fewest_items)
     if not 1 <= studies <= MAX_STUDIES:
@@ -69,31 +81,67 @@ def plan(
         )
 
     # Smaller studies are corners of the largest, which makes the grid cheap and its curves smooth.
-    layout = lay_out(scenario, participants[-1], items[-1])
-    sizes = list(product(participants, items))
-    pairings = [pairings_for(layout, *size, scenario.items_each) for size in sizes]
+    def used(people: int, items: int) -> tuple[int, int, int | None]:
+        each = scenario.items_each and round(scenario.items_each * scenario.item_share)
+        return round(people * scenario.participant_share), round(items * scenario.item_share), each
+
     rng = np.random.default_rng(seed)
+    layout = lay_out(scenario, *used(participants[-1], items[-1])[:2])
+    if scenario.trial_share < 1:
+        kept = rng.random(len(layout.item)) < scenario.trial_share
+        layout = Layout(layout.participant[kept], layout.item[kept], layout.method[kept])
+    sizes = list(product(participants, items))
+    pairings = [pairings_for(layout, *used(*size)) for size in sizes]
     hits = np.zeros((len(sizes), 2))
+    gains: list[Gain | None] = []
     batch = max(1, BATCH // answers)
     for done in range(0, studies, batch):
         values = simulate(scenario, layout, min(batch, studies - done), rng)
-        hits += [_hits(scenario, family, values) for family in pairings]
+        gains = gains or [
+            model_gain(family[0], layout, values[:, :FITTED_STUDIES]) if family else None for family in pairings
+        ]
+        hits += [_hits(scenario, family, values, gain) for family, gain in zip(pairings, gains, strict=True)]
     power = (hits / (studies * (scenario.methods - 1))).tolist()
     return Plan(scenario, studies, tuple(Power(*size, *each) for size, each in zip(sizes, power, strict=True)))
 
 
 def pairings_for(layout: Layout, participants: int, items: int, items_each: int | None = None) -> list[Pairing]:
+    """The comparisons that can be tested in the corner of the layout with this many participants and items."""
     methods = layout.method.max() + 1
     inside = (layout.participant < participants) & (layout.item < items)
     if items_each:
         # Each run of as many participants as there are methods gets the next share of the items.
         inside &= (layout.item - layout.participant // methods * items_each) % items < items_each
     reference, *others = (np.flatnonzero(inside & (layout.method == m)) for m in range(methods))
-    return [pair(layout.participant, layout.item, reference, other) for other in others]
+    family = [
+        pair(layout.participant, layout.item, reference, other) for other in others if len(reference) and len(other)
+    ]
+    return [pairing for pairing in family if pairing.testable]
+
+
+def model_gain(pairing: Pairing, layout: Layout, values: np.ndarray) -> Gain | None:
+    """Fitting a mixed model to every simulated study would take minutes, so it is fitted to a few.
+
+    Its variance and degrees of freedom keep nearly one ratio to those of min F', which are quick to compute for all.
+    """
+    if pairing.why_not_new_items:
+        return None
+    found = []
+    for study in values.T:
+        observations, weights = pairing.observations(layout.participant, study)
+        if why_no_model(observations):
+            return None
+        sample = pairing.sample(study)
+        _, min_f = pairing.over_items(study, sample, sample.estimate())
+        model = fit_design(observations, design_formula(observations, "value"))
+        estimate = model_estimate(model, observations, weights, min_f.df) or min_f
+        found.append([[estimate.variance, estimate.df], [min_f.variance, min_f.df]])
+    of_model, of_min_f = np.sum(found, axis=0)
+    return Gain(*(of_model / of_min_f).tolist()) if of_min_f.all() else None
 
 
 def adjusted_p(
-    family: list[Pairing], values: np.ndarray, alternative: Alternative, others: int = 0
+    family: list[Pairing], values: np.ndarray, alternative: Alternative, others: int = 0, gain: Gain | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The p behind each verdict as (2, studies, contrasts), and the differences as (studies, contrasts).
 
@@ -112,6 +160,8 @@ def adjusted_p(
             p[0, study, n] = Sample(sample.a[study], sample.b[study], sample.between).permutation().p(alternative)
         if not pairing.why_not_new_items:
             over_items, over_both = pairing.over_items(values, sample, estimate)
+            if gain:
+                over_both = Estimate(over_both.mean, over_both.variance * gain.variance, over_both.df * gain.df)
             p[1, :, n] = over_both.p(alternative)
             p[2, :, n] = np.nan if pairing.trusts_min_f else over_items.p(alternative)
     padded = np.concatenate([p, np.ones((*p.shape[:2], others))], axis=-1)
@@ -119,10 +169,12 @@ def adjusted_p(
     return np.stack([headline, np.maximum(min_f, np.fmax(min_f, np.fmax(by_item, by_participant)))]), differences
 
 
-def _hits(scenario: Scenario, family: list[Pairing], values: np.ndarray) -> np.ndarray:
+def _hits(scenario: Scenario, family: list[Pairing], values: np.ndarray, gain: Gain | None) -> np.ndarray:
+    if not family:
+        return np.zeros(2)
     side: Alternative = "less" if scenario.effect < 0 else "greater"
-    others = math.comb(len(family), 2) if scenario.all_pairs else 0
-    p, differences = adjusted_p(family, values, side if scenario.one_sided else "two-sided", others)
+    others = math.comb(len(family), 2) * scenario.all_pairs + scenario.other_tests
+    p, differences = adjusted_p(family, values, side if scenario.one_sided else "two-sided", others, gain)
     return np.sum((p < ALPHA) & (differences * scenario.effect >= 0), axis=(1, 2))
 
 

@@ -13,6 +13,7 @@ from analysis.stats.pairing import Design
 
 # accuracy: right or wrong; change: right or wrong after, minus before; rank: a ranking; number: any normal measure.
 Outcome = Literal["accuracy", "change", "rank", "number"]
+FIRST_ACCURACY = 0.6  # How often people are assumed to be right before they see the advice.
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,20 @@ class Scenario:
     """Whether the correction is over all pairs, as it is when a study declares no reference."""
     items_each: int | None = None
     """How many of the items each participant sees, if not all."""
+    measure: str = ""
+    """What the sentences call the outcome."""
+    participant_share: float = 1
+    item_share: float = 1
+    trial_share: float = 1
+    """The shares of the participants, of the items, and of those items' trials that enter the comparison.
+
+    Over-reliance has only the items with wrong advice, and RAIR only the trials with a wrong first answer.
+    """
+    interaction: bool = False
+    """Whether the effect is a difference of two differences. The two methods then stand for the cells on each side."""
+    other_tests: int = 0
+    """Further hypotheses that share the correction."""
+    effect_is_pilots: bool = False
 
     def __post_init__(self) -> None:
         for name, allowed in (("outcome", get_args(Outcome)), ("design", get_args(Design))):
@@ -50,17 +65,26 @@ class Scenario:
             raise AnalysisError(f"A plan compares 2 to {MAX_METHODS} methods, not {self.methods}.")
         if not all(0 <= sd < math.inf for sd in astuple(self.spread)) or not math.isfinite(self.effect):
             raise AnalysisError("The effect must be a number, and so must each standard deviation, from 0 up.")
+        if not all(0 < share <= 1 for share in (self.participant_share, self.item_share, self.trial_share)):
+            raise AnalysisError(f"No trial of this design would have {self.measure or 'the measure'}.")
+        if self.interaction and self.methods != 2:
+            raise AnalysisError("An interaction is planned for two levels of each factor.")
         if self.items_each is not None and self.items_each < self.fewest_items:
             raise AnalysisError(f"In this design each participant needs at least {self.fewest_items} of the items.")
         if self.outcome == "rank" and self.design != "matched":
             raise AnalysisError("A ranking shows every method on the same item, so its design is matched.")
         if self.outcome == "rank" and abs(self.effect) >= self.methods / 2:
             raise AnalysisError(f"Among {self.methods} methods, the effect must be below {self.methods / 2:g} ranks.")
-        if self.binary and not (0 < self.baseline < 1 and 0 < self.baseline + self.effect < 1):
+        if self.binary and not (0 < self.baseline < 1 and 0 < self.baseline + self.lead < 1):
             raise AnalysisError(
                 f"A baseline of {self.baseline:g} and an effect of {self.effect:g} do not both give an accuracy "
                 "between 0 and 1. Write shares: 0.1 for ten percentage points."
             )
+
+    @property
+    def lead(self) -> float:
+        """The difference between the simulated methods. In an interaction, each is the mean of two cells."""
+        return self.effect / 2 if self.interaction else self.effect
 
     @property
     def binary(self) -> bool:
@@ -68,19 +92,32 @@ class Scenario:
 
     @property
     def fewest_items(self) -> int:
-        return self.methods if self.design == "rotated" else 1
+        return math.ceil((self.methods if self.design == "rotated" else 1) / self.item_share - 1e-9)
 
     def latent_means(self) -> tuple[float, float]:
         """Of the reference and of the others, such that the outcome's means differ by exactly the effect."""
         spread = self.spread
         if self.binary:
             sd = math.hypot(spread.participant, spread.item, spread.participant_by_method, spread.item_by_method)
-            return _logit_mean(self.baseline + self.effect, sd), _logit_mean(self.baseline, sd)
+            return _logit_mean(self.baseline + self.lead, sd), _logit_mean(self.baseline, sd)
         if self.outcome == "rank":
             # If the reference beats any one other with probability q, their mean ranks differ by K (q - 1/2).
             sd = math.hypot(spread.participant_by_method, spread.item_by_method, spread.noise)
             return math.sqrt(2) * sd * float(ndtri(0.5 + self.effect / self.methods)), 0.0
-        return self.effect, 0.0
+        return self.lead, 0.0
+
+
+def shares_of(measure: str, wrong_share: float, first_accuracy: float = FIRST_ACCURACY) -> dict[str, float]:
+    """The fields of a scenario that say which trials a measure of reliance is about."""
+    right = 1 - wrong_share
+    items, trials = {
+        "over_reliance": (wrong_share, 1),
+        "under_reliance": (right, 1),
+        "switch": (1, right * (1 - first_accuracy) + wrong_share * first_accuracy),
+        "rair": (right, 1 - first_accuracy),
+        "rsr": (wrong_share, first_accuracy),
+    }.get(measure, (1, 1))
+    return {"item_share": items, "trial_share": trials}
 
 
 @dataclass(frozen=True)

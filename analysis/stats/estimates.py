@@ -42,6 +42,17 @@ class Estimate:
         return Estimate(self.mean, total, 1 / ((1 - share) ** 2 / self.df + share**2 / df))
 
 
+@dataclass(frozen=True)
+class FTest:
+    """With no `df_error`, `f` is Wald's chi-square divided by `df`."""
+
+    test: str
+    f: float
+    df: float
+    df_error: float | None
+    p: float
+
+
 def denoised(values: np.ndarray, scale: Any) -> np.ndarray:
     return np.where(np.abs(values) > ROUNDING * scale, values, 0.0)
 

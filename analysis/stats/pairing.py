@@ -11,7 +11,9 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array
 
+from analysis.columns import Labels, combined
 from analysis.stats.estimates import Estimate, denoised, one_sample, welch
+from analysis.stats.factorial import Observations
 from analysis.stats.permutation import Tails, relabel, sign_flip
 
 # matched: the same participants and items; rotated: the same participants on other items; between: other participants.
@@ -108,6 +110,21 @@ class Pairing:
 
     def sample(self, values: np.ndarray) -> Sample:
         return Sample(self.a.participant_means(values), self.b.participant_means(values), self.design == "between")
+
+    def observations(self, participant: np.ndarray, values: np.ndarray) -> tuple[Observations, np.ndarray]:
+        """One study's answers for a mixed model, and the weights on its cells that give a minus b.
+
+        Matched answers enter as their differences, which cancels whatever a participant made of an item.
+        """
+        a, b = self.a, self.b
+        if self.design == "matched":
+            return Observations(a.participant, combined([a.item]), values[a.rows] - values[b.rows], {}), np.ones((1, 1))
+        rows = np.concatenate([a.rows, b.rows])
+        method = Labels(np.repeat([0, 1], [len(a.rows), len(b.rows)]), ("a", "b"))
+        item = combined([np.concatenate([a.item, b.item])])
+        return Observations(combined([participant[rows]]), item, values[rows], {"method": method}), np.array(
+            [[1, -1.0]]
+        )
 
     def over_items(self, values: np.ndarray, sample: Sample, estimate: Estimate) -> tuple[Estimate, Estimate]:
         """The estimate over items alone, and Clark's min F', which adds its variance to that over participants.

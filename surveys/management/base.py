@@ -1,3 +1,5 @@
+import io
+import sys
 from typing import Any
 
 from django.conf import settings
@@ -15,8 +17,12 @@ class StudyCommand(BaseCommand):
     """Turns a user's mistake into one message and a non-zero exit."""
 
     requires_system_checks: list[str] = []  # They would import every page.
+    prints_a_file = False  # A file is UTF-8, whatever the terminal's code page.
 
     def execute(self, *args: Any, **options: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A pipe on Windows holds only the local code page.
+            sys.stdout.reconfigure(encoding="utf-8" if self.prints_a_file else None, errors="backslashreplace")
         try:
             return super().execute(*args, **options)
         except (*USER_ERRORS, OSError) as error:

@@ -5,9 +5,9 @@ from typing import Any
 
 from analysis import Results
 from analysis.output import Column, Section, Table
-from analysis.output.tables import COUNT, heading
+from analysis.output.table import COUNT
+from analysis.output.tables import heading, scale_of
 from analysis.results import Analysis
-from analysis.wording import Scale
 from surveys.models import Artifact, Study
 
 MEANING = (
@@ -33,7 +33,7 @@ def deletion_sections(study: Study, results: Results) -> list[Section]:
 def _table(analysis: Analysis, models: tuple[str, ...], cells: list[dict[str, Any]]) -> Table:
     scores = {(cell["method"], cell["model"]): cell["scores"] for cell in cells}
     shown = [model for model in models if any(cell["model"] == model for cell in cells)]
-    scale = Scale(analysis.kind)
+    scale = scale_of(analysis)
     columns = [
         Column("Method"),
         Column("Human mean", scale.level),

@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from analysis import COLUMNS, OPTIONAL_COLUMNS, AnalysisError, Responses, parse_responses
+from analysis import COLUMNS, OPTIONAL_COLUMNS, AnalysisError, Responses, Trials, parse_responses, parse_trials
+from analysis.stats.formula import parse_formula
+from analysis.trials import OPTIONAL_TRIAL_COLUMNS, TRIAL_COLUMNS
 from explain.data.tables import read_table
 from surveys.errors import StudyError
 from surveys.models import Participant, Study
@@ -26,9 +29,25 @@ def kind_of(simulated: bool) -> Participant.Kind:
     return Participant.Kind.SIMULATED if simulated else Participant.Kind.REAL
 
 
-def read_responses(path: Path) -> Responses:
-    table = read_table(path, COLUMNS, optional=OPTIONAL_COLUMNS)
-    return parse_responses(table.columns, rows=table.rows, source=path.name)
+def read_responses(path: Path, encoding: str | None = None) -> tuple[Responses, Sequence[str]]:
+    """With the reader's notes on what it assumed or left out."""
+    table = read_table(path, COLUMNS, optional=OPTIONAL_COLUMNS, every_column=True, encoding=encoding)
+    unused = [name for name in table.columns if name not in (*COLUMNS, *OPTIONAL_COLUMNS)]
+    notes = [*table.notes, *[f"These columns were not used: {', '.join(unused)}."] * bool(unused)]
+    return parse_responses(table.columns, rows=table.place, source=path.name), notes
+
+
+def read_trials(
+    path: Path, model: str, encoding: str | None, factors: Sequence[str], ratings: Sequence[str], decisions: Any
+) -> tuple[Trials, Sequence[str]]:
+    asked = [*TRIAL_COLUMNS, *factors, *ratings]
+    table = read_table(path, asked, optional=OPTIONAL_TRIAL_COLUMNS, every_column=True, encoding=encoding)
+    options: dict[str, Any] = {
+        "ratings": ratings,
+        "decisions": decisions,
+        "covariates": parse_formula(model).names if model else (),
+    }
+    return parse_trials(table.columns, factors, rows=table.place, source=path.name, **options), table.notes
 
 
 def study_responses(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> Responses:

@@ -62,7 +62,14 @@ def test_the_report_is_self_contained_escaped_and_marked_throughout(folder):
     captions = re.findall(r"<(?:fig)?caption>(.*)", html)
     assert len(captions) == html.count("<table>") + html.count("<img")
     assert all("Simulated data" in caption for caption in captions)
-    assert re.findall("<h2>(.*)</h2>", html) == ["Choose model", "Rank trust", "Exclusions", "Flow", "Methods"]
+    assert re.findall("<h2>(.*)</h2>", html) == [
+        "Summary",
+        "Choose model",
+        "Rank trust",
+        "Exclusions",
+        "Flow",
+        "Methods",
+    ]
     assert "We asked people." in html
 
 
@@ -95,7 +102,8 @@ def test_the_terminal_shows_names_as_text_and_every_verdict(results):
     text = console.file.getvalue()
     assert NAMES[2] in text
     assert "\x1b" not in text
-    assert text.count("On these examples") == text.count("On new examples") == 7
+    assert text.partition("Summary")[0].count("• On these examples") == 7
+    assert text.count("• On these examples") == text.count("• On new examples")
 
 
 def test_many_items_are_cut_short_in_the_report_only():
@@ -115,3 +123,38 @@ def test_no_list_separator_finds_a_formula_and_our_reader_gets_the_text_back(tex
     assert not [cell for cell in cells if cell.lstrip(' "').startswith(tuple("=+-@"))]
     [[_, cell, _]] = csv.reader(io.StringIO(written))
     assert analyze(rows_of([[[1]]], methods=[cell])).analyses[0].methods[0].method == " ".join(text.split())
+
+
+def test_verdicts_say_what_was_measured_and_in_which_unit():
+    def sentence(values, task):
+        return analyze(rows_of(values, task)).analyses[0].contrasts[0].verdicts["these_examples"].sentence
+
+    noise = np.random.default_rng(0).normal(size=(12, 3, 2))
+    assert "people took longer with a than with b (+5.00 seconds" in sentence(
+        noise - noise.mean((0, 1)) + [12, 7], "t:seconds"
+    )
+    assert re.search(
+        r"a did better than b \(\+\d+\.\d percentage points",
+        sentence(accuracy(12, 3, (0.9, 0.1)) - accuracy(12, 3, (0.5, 0.5), 1), "simulate"),
+    )
+
+
+def test_an_interval_without_zero_beside_no_difference_is_explained():
+    values = np.zeros((12, 1, 4))
+    values[..., 0] = np.resize([[1.72], [-0.28]], (12, 1))
+    (c, *_) = analyze(rows_of(values, "t"), reference="a").analyses[0].contrasts
+    assert c.verdicts["these_examples"].sentence.endswith("it is not adjusted for the 3 comparisons.")
+
+
+def test_the_papers_p_is_shown_only_for_its_own_tasks():
+    reports = [
+        render_report(analyze(rows_of(accuracy(5, 2), task)), "", pictures=[]) for task in ("choose_model", "agreement")
+    ]
+    assert ["p, paper" in html for html in reports] == [True, False]
+
+
+def test_the_exclusions_table_names_the_verdict_that_changes():
+    values = np.zeros((12, 1, 2))
+    values[:, 0, 0] = [-40, *range(1, 12)]
+    results = analyze([row | {"excluded": row["participant"] == "P0"} for row in rows_of(values, "t")])
+    assert "on these examples, from significant to not significant" in render_report(results, "", pictures=[])

@@ -1,15 +1,18 @@
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
 from statsmodels.stats.power import TTestIndPower, TTestPower
 
-from analysis import AnalysisError, parse_responses
+from analysis import AnalysisError, Hypothesis, parse_responses, parse_trials
+from analysis.hypotheses import judge
 from analysis.output.power import advice, assumptions, draw_power, power_tables
 from analysis.planning import Scenario, Spread, plan, scenario_from_pilot
+from analysis.planning.pilot import responses_of
 from analysis.planning.power import adjusted_p, pairings_for
-from analysis.planning.simulation import lay_out, simulate
+from analysis.planning.simulation import lay_out, shares_of, simulate
 from benchmarks import calibration
+from benchmarks.reliance import reliance_study
 from tests.analysis.tables import accuracy, only, rows_of
 
 SCENARIOS = [
@@ -36,7 +39,7 @@ def test_planning_runs_the_very_analysis_that_real_answers_get(scenario, partici
     for study in range(3):
         table = as_table(layout, values[:, study], (layout.participant < participants) & (layout.item < items))
         contrasts = only(table, reference="0").contrasts
-        real = [[c.these_examples.p_holm, c.new_examples.p_holm] for c in contrasts]
+        real = [[c.these_examples.p_holm, replace(c, mixed_model=None).new_examples.p_holm] for c in contrasts]
         assert pytest.approx(np.array(real), rel=1e-9) == p[:, study].T
 
 
@@ -113,6 +116,7 @@ def test_a_pilot_with_three_like_items_does_not_promise_that_items_never_differ(
     ("attempt", "message"),
     [
         (lambda: Scenario(10), "0.1 for ten percentage points"),
+        (lambda: scenario_from_pilot(parse_responses(rows_of(accuracy(9, 5))), effect=10), "0.1 for ten percentage"),
         (lambda: Scenario(2, "rank"), "below 2 ranks"),
         (lambda: Scenario(float("nan"), "number"), "must be a number"),
         (lambda: plan(Scenario(0.1, design="between"), [6]), "at least 8 participants"),
@@ -131,3 +135,31 @@ def test_with_items_that_differ_only_the_new_items_test_keeps_its_error_rate():
     paper, t, *_, new_items = calibration.false_positives(cell, 0.4, 400, seed=0)[:, 0]
     assert min(paper, t) > 0.25
     assert new_items < 0.08
+
+
+@pytest.mark.parametrize("design", ["rotated", "between"])
+def test_planned_power_on_new_examples_is_that_of_the_mixed_model(design):
+    scenario = Scenario(0.12, design=design, methods=2)
+    layout = lay_out(scenario, 40, 12)
+    studies = simulate(scenario, layout, 150, np.random.default_rng(0)).T
+    real = [only(as_table(layout, values)).contrasts[0] for values in studies]
+    power = np.mean([c.verdicts["new_examples"].significant for c in real])
+    assert plan(scenario, [40], [12], studies=150).cells[0].new_examples == pytest.approx(power, abs=0.06)
+    assert power > np.mean([c.new_items.p < 0.05 for c in real]) + 0.08
+
+
+def test_a_pilot_of_a_two_stage_factorial_study_foresees_the_power_of_its_hypothesis():
+    rng, effects = np.random.default_rng(0), {("shap", "no"): 0.6, ("shap", "yes"): 0.6}
+
+    def block(participants, items):
+        table = reliance_study(rng, participants, items, effects=effects, item_slope=0)
+        return parse_trials(table, ["explanation", "tutorial"]).blocks[0]
+
+    hypothesis = Hypothesis("rair", ("shap", "none"), factor="explanation")
+    real = [judge([hypothesis], [], [block(100, 8)])[0].verdicts["these_examples"].outcome for _ in range(150)]
+    pilot = scenario_from_pilot(
+        responses_of(block(3000, 90), "rair", "explanation", ["shap", "none"]), reference="shap"
+    )
+    found = plan(replace(pilot, **shares_of("rair", 0.33)), [100], [8])
+    assert found.cells[0].these_examples == pytest.approx(real.count("supported") / 150, abs=0.1)
+    assert advice(found)[0].startswith("No effect was stated, so this plan takes the pilot's own, +0.1")

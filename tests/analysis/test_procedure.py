@@ -198,7 +198,7 @@ def test_a_further_measure_is_lower_not_worse_and_ignores_the_declared_direction
     rows = rows_of(accuracy(40, 9, (0.2, 0.8)), "assisted_decision:over_reliance")
     found = only(rows, reference="a", alternative="greater")
     assert found.alternative == "two-sided"
-    assert "a scored lower than b" in found.contrasts[0].verdicts["these_examples"].sentence
+    assert "over-reliance was lower with a than with b" in found.contrasts[0].verdicts["these_examples"].sentence
 
 
 def test_the_tables_direction_holds_only_for_its_own_reference():

@@ -1,70 +1,86 @@
 from argparse import ArgumentParser
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.conf import settings
+from rich.console import Console
 
+from analysis import analyze
+from analysis.output import print_results, save_files
 from surveys.errors import StudyError
+from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand, prepare_database
+from surveys.results.report import Report, study_report
+from surveys.results.roster import roster
+from surveys.results.sources import kind_of, plain_errors, read_responses, read_trials, require_results
 
-if TYPE_CHECKING:
-    from surveys.results.report import Report
+OF_TRIALS = ("factors", "ratings", "decisions")
 
 
 class Command(StudyCommand):
-    help = "Analyse a study, or tidy responses from a file: tables here, and a report with figures in a folder."
+    help = "Analyse a study, or answers from a file: tables here, and a report with figures in a folder."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug", nargs="?", help="may be left out when there is one study")
-        parser.add_argument(
-            "--csv", type=Path, metavar="FILE", help="a table of participant, dataset, task, item, method and value"
-        )
         parser.add_argument("--out", type=Path, metavar="DIR", help="by default, a folder under reports/ in the home")
-        parser.add_argument("--reference", metavar="METHOD", help="compare this method with each other one")
+        parser.add_argument("--reference", metavar="NAME", help="compare this method or level with each other one")
         parser.add_argument("--simulated", action="store_true", help="analyse the simulated participants")
         parser.add_argument("--chance", type=float, help="the chance level of tasks that have none of their own")
-        parser.add_argument(
+
+        file = parser.add_argument_group("answers from a file")
+        file.add_argument(
+            "--csv", type=Path, metavar="FILE", help="a table of participant, dataset, task, item, method and value"
+        )
+        file.add_argument(
+            "--trials", type=Path, metavar="FILE", help="a table of participant, item, truth, prediction and final"
+        )
+        file.add_argument("--factors", nargs="+", metavar="COLUMN", help="with --trials: the columns of conditions")
+        file.add_argument("--ratings", nargs="+", metavar="COLUMN", help="with --trials: further numbers to compare")
+        file.add_argument("--decisions", choices=["classes", "numbers"], help="with --trials: what the answers are")
+        file.add_argument("--model", metavar="FORMULA", help="a mixed model of your own, in lme4's notation")
+        file.add_argument("--encoding", help="of a text file that is not UTF-8, such as cp1252")
+        file.add_argument(
             "--alternative",
             choices=["two-sided", "greater", "less"],
             help="with --csv: the direction that was declared for the reference before the data came in",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from rich.console import Console
-
-        from analysis.output import print_results, save_files
-        from surveys.results.sources import plain_errors
-
+        if sum(bool(options[source]) for source in ("slug", "csv", "trials")) > 1:
+            raise StudyError("Name a study, or give --csv or --trials, but only one of them.")
+        if not options["trials"] and (given := [name for name in OF_TRIALS if options[name]]):
+            raise StudyError(f"--{given[0]} goes with --trials.")
         with plain_errors():
-            name, report = _file_report(options) if options["csv"] else _study_report(options)
+            name, report = _file_report(options) if options["csv"] or options["trials"] else _study_report(options)
         folder = options["out"] or settings.XAISTUDY_HOME / "reports" / (name + ".simulated" * report.results.simulated)
         save_files(report.files(), folder)
         print_results(report.results, Console(file=options.get("stdout")))
         self.stdout.write(f"\nThe report is {folder / 'report.html'}; results.json, figures and tables are beside it.")
 
 
-def _file_report(options: dict[str, Any]) -> "tuple[str, Report]":
-    from analysis import analyze
-    from surveys.results.report import Report
-    from surveys.results.sources import read_responses
+def _file_report(options: dict[str, Any]) -> tuple[str, Report]:
+    path, model = options["csv"] or options["trials"], options["model"] or ""
+    if options["csv"]:
+        responses, notes = read_responses(path, options["encoding"])
+        results = analyze(responses, model=model, **{n: options[n] for n in ("reference", "alternative", "chance")})
+    elif options["alternative"] or options["chance"] is not None:
+        raise StudyError("--alternative and --chance go with --csv.")
+    else:
+        trials, notes = read_trials(
+            path, model, options["encoding"], **{name: options[name] or () for name in OF_TRIALS}
+        )
+        results = analyze(trials=trials, reference=options["reference"], model=model)
+    if results.models and not results.models[0].block:
+        raise StudyError(f"The model cannot be fitted: {results.models[0].model.problem}.")
+    results = replace(results, simulated=results.simulated or options["simulated"], notes=(*notes, *results.notes))
+    return path.name, Report(results, path.name)
 
-    if options["slug"]:
-        raise StudyError("Name a study or give --csv, not both.")
-    responses = read_responses(options["csv"])
-    responses = replace(responses, simulated=responses.simulated or options["simulated"])
-    results = analyze(responses, **{name: options[name] for name in ("reference", "alternative", "chance")})
-    return options["csv"].name, Report(results, options["csv"].name)
 
-
-def _study_report(options: dict[str, Any]) -> "tuple[str, Report]":
-    from surveys.lifecycle import find_study
-    from surveys.results.report import study_report
-    from surveys.results.roster import roster
-    from surveys.results.sources import kind_of, require_results
-
-    if options["alternative"]:
-        raise StudyError("A study declares its direction before it opens, as analysis.alternative in its study file.")
+def _study_report(options: dict[str, Any]) -> tuple[str, Report]:
+    for name in ("alternative", "model"):
+        if options[name]:
+            raise StudyError(f"A study declares this before it opens, as analysis.{name} in its study file.")
     prepare_database()
     study, kind = find_study(options["slug"]), kind_of(options["simulated"])
     entries = roster(study, kind)

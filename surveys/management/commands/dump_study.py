@@ -10,6 +10,7 @@ from surveys.studyfile import write_study_file, write_study_folder
 
 class Command(StudyCommand):
     help = "Print a study's file."
+    prints_a_file = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")

@@ -82,7 +82,7 @@ def _scenario_and_items(options: dict[str, Any]) -> "tuple[Scenario, list[int] |
         raise StudyError("Give one source of pilot data: --csv, or the study's answers.")
     if (options["csv"] or from_answers) and design.keys() & {"outcome", "design", "baseline"}:
         raise StudyError("Pilot data sets the outcome, the design and the baseline, so leave those options out.")
-    pilot = read_responses(options["csv"]) if options["csv"] else None
+    pilot = read_responses(options["csv"])[0] if options["csv"] else None
     in_file = _given(options, ("dataset", "task", "reference"))
     from_study = options["slug"] or options["block"] is not None or from_answers
     if in_file and (from_study or not pilot):

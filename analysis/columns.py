@@ -11,7 +11,8 @@ import numpy as np
 
 from analysis.errors import AnalysisError
 
-GAPS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."})
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null"})
+GAPS = MISSING | {"none", "-", "."}  # Where a number is expected, these too are gaps.
 # With the words that Excel and survey tools write in German, French, Spanish, Italian, Portuguese and Dutch.
 TRUTH = {
     **dict.fromkeys(("true", "yes", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "vero", "verdadeiro", "waar"), 1.0),
@@ -22,6 +23,9 @@ LARGEST = 1e100  # Squares of sums must stay finite.
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 FORMULA_GUARD = re.compile(r"(?:^|(?<=[;\t\r\n]))'(?=[\s\"]*[=+\-@])")
+
+Rows = Sequence[int] | Callable[[int], str] | None
+"""The rows' numbers in their file, or a function that names a row."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,38 @@ class Labels:
         renumbered[used] = np.arange(len(used))
         return Labels(renumbered[codes], tuple(self.names[code] for code in used))
 
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        """With `codes`, what makes the mixed-model library take this for a factor."""
+        return self.names
+
     def at(self, row: int) -> str:
         return self.names[self.codes[row]]
+
+    def ordered(self, first: Sequence[str]) -> "Labels":
+        """With these names first, in their order and spelling."""
+        keys = [name_key(name) for name in self.names]
+        names = {name_key(name): name for name in first if name_key(name) in keys}
+        names |= {key: name for key, name in zip(keys, self.names, strict=True) if key not in names}
+        places = {key: place for place, key in enumerate(names)}
+        return Labels(np.array([*map(places.get, keys), -1], np.intp)[self.codes], tuple(names.values()))
+
+    @classmethod
+    def of_codes(cls, codes: np.ndarray) -> "Labels":
+        return cls(codes, tuple(map(str, range(codes.max() + 1))))
+
+
+def combined(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """One code for each combination of the columns' codes that occurs, from 0 and in sorted order."""
+    joint = np.zeros(len(columns[0]), np.intp)
+    for codes in columns:
+        joint = joint * (codes.max(initial=0) + 1) + codes
+        if joint.max(initial=0) > 20 * len(joint):
+            joint = np.unique_inverse(joint)[1]
+    return (np.cumsum(np.bincount(joint) > 0) - 1)[joint]
 
 
 def name_key(text: str) -> str:
@@ -48,8 +82,45 @@ def name_key(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().removesuffix(".") or text
 
 
+def header_key(header: Any) -> str:
+    return "_".join(str(header).lower().split())
+
+
+def row_names(rows: Rows) -> Callable[[int], str]:
+    """What a message calls a row, given its place among the cells."""
+    return rows if callable(rows) else lambda row: f"row {row + 1 if rows is None else rows[row]}"
+
+
+def place_in(source: str | None, rows: Rows) -> Callable[[int], str]:
+    name = row_names(rows)
+    return lambda row: f"{source}, {name(row)}" if source else name(row).capitalize()
+
+
+def read_columns(table: Any, required: Sequence[str], lead: str, wanted: Sequence[str] = ()) -> dict[str, list[Any]]:
+    """The columns of a mapping, a DataFrame or an iterable of dicts: all of them, unless only some are `wanted`."""
+    if not hasattr(table, "keys"):
+        records = list(table)
+        headers = dict.fromkeys(header for record in records for header in record) or required
+        table = {header: [record.get(header) for record in records] for header in headers}
+    found: dict[str, list[Any]] = {}
+    for header, column in table.items():
+        if (name := header_key(header)) in found:
+            raise AnalysisError(f"{lead}Two columns are named {name!r}.")
+        if name in wanted or not wanted:
+            found[name] = column.tolist() if hasattr(column, "tolist") else list(column)
+    if missing := [name for name in required if name not in found]:
+        raise AnalysisError(f"{lead}The header lacks {', '.join(map(repr, missing))}. It needs {', '.join(required)}.")
+    length = len(found[required[-1]])
+    for name, column in found.items():
+        if len(column) != length:
+            raise AnalysisError(f"{lead}The column {name!r} has {len(column)} cells, {required[-1]!r} {length}.")
+    return found
+
+
 class Column:
-    def __init__(self, name: str, cells: Sequence[Any], place: Callable[[int], str]) -> None:
+    def __init__(
+        self, name: str, cells: Sequence[Any], place: Callable[[int], str] = lambda row: f"Row {row + 1}"
+    ) -> None:
         self.name = name
         self.place = place
         index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
@@ -74,6 +145,11 @@ class Column:
                 advice = ", or give reasons and leave the other rows blank" * reasons
                 self._refuse(code, f"is neither yes nor no. Write 1 or 0{advice}")
         return np.array([text not in GAPS and FLAGS.get(text) != 0 for text in texts], bool)[self.codes]
+
+    @property
+    def holds_numbers(self) -> bool:
+        texts = (text.lower().replace(",", ".").replace("−", "-") for text in self.texts)
+        return all(NUMBER.fullmatch(text) or text in GAPS - {"none"} or text in ("true", "false") for text in texts)
 
     def numbers(self) -> np.ndarray:
         """NaN marks a gap."""

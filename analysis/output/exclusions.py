@@ -1,0 +1,65 @@
+"""Every verdict with and without the excluded answers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from analysis.output.measure_tables import comparison_label, measure_heading
+from analysis.output.table import Column, Table
+from analysis.output.tables import heading, scale_of
+from analysis.results import Analysis, HypothesisResult, MeasureAnalysis, Results, Verdict
+from analysis.wording import Scale, p_value
+
+VERDICTS = {"these_examples": "these examples", "new_examples": "new examples"}
+
+
+def exclusions_table(results: Results) -> Table:
+    """Rows in which a verdict changes come first."""
+    main = dict(_rows(results.hypotheses, results.analyses, results.measures))
+    full = _rows(results.hypotheses_with_excluded, results.analyses_with_excluded, results.measures_with_excluded)
+    rows = []
+    for key, (difference_all, verdicts_all) in full:
+        difference, verdicts = main.get(key, (None, dict.fromkeys(VERDICTS, (None, "untested"))))
+        changes = "; ".join(
+            f"on {label}, from {verdicts[name][1]} to {verdicts_all[name][1]}"
+            for name, label in VERDICTS.items()
+            if verdicts[name][1] != verdicts_all[name][1]
+        )
+        p = [each[name][0] for name in VERDICTS for each in (verdicts, verdicts_all)]
+        rows.append((*key, difference, difference_all, *p, changes or "none"))
+    columns = [
+        Column("Measure"),
+        Column("Comparison"),
+        Column("Diff.", str),
+        Column("Diff., all", str),
+        *(Column(title, p_value) for title in ("p", "p, all", "p, new", "p, new, all")),
+        Column("Change of verdict"),
+    ]
+    note = "All: with the excluded answers. New: on new examples. Each p is the one that its verdict used."
+    return Table("Results with and without exclusions", columns, sorted(rows, key=lambda row: row[-1] == "none"), note)
+
+
+def _rows(
+    hypotheses: Sequence[HypothesisResult], analyses: Sequence[Analysis], measures: Sequence[MeasureAnalysis]
+) -> Iterator[tuple[tuple[str, str], Any]]:
+    for each in hypotheses:
+        yield (
+            (each.measure, each.name),
+            (None, {name: (own.p_holm, own.outcome) for name, own in each.verdicts.items()}),
+        )
+    for analysis in analyses:
+        for c in analysis.contrasts:
+            yield (heading(analysis), comparison_label(c)), _row(c.difference, scale_of(analysis), c.verdicts)
+    for found in measures:
+        scale = Scale(found.kind)
+        for effect in found.effects:
+            if effect.df != 1 or len(effect.factors) > 1:
+                yield (measure_heading(found), " × ".join(effect.factors)), _row(None, scale, effect.verdicts)
+        for c in found.contrasts:
+            if not c.at:
+                yield (measure_heading(found), comparison_label(c)), _row(c.difference, scale, c.verdicts)
+
+
+def _row(difference: float | None, scale: Scale, verdicts: Mapping[str, Verdict]) -> Any:
+    words = {True: "significant", False: "not significant", None: "untested"}
+    text = None if difference is None else scale.signed(difference) + scale.unit.replace(" percentage", "")
+    return text, {name: (verdict.p, words[verdict.significant]) for name, verdict in verdicts.items()}

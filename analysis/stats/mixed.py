@@ -1,0 +1,184 @@
+"""Linear and logistic mixed models, fitted by the glmm library as lme4 fits them: by REML and by Laplace's method."""
+
+import math
+import threading
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, get_args
+
+import glmm
+import numpy as np
+
+from analysis.columns import Column, Labels, combined
+from analysis.errors import AnalysisError
+from analysis.stats.estimates import Estimate, FTest
+from analysis.stats.formula import Formula, RandomTerm, identifier, names_in, parse_formula
+
+Family = Literal["gaussian", "binomial"]
+MAX_COEFFICIENTS = 200
+MAX_SLOPES = 12
+_warnings_lock = threading.Lock()  # Python's warning filters are global, and a web server has threads.
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """`df` is Satterthwaite's for a linear model, and None for a logistic one, whose tests are Wald's z."""
+
+    estimate: float
+    se: float
+    df: float | None
+    p: float
+    ci95: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class MixedModel:
+    formula: str
+    family: Family
+    n_rows: int
+    problem: str | None = None
+    """Why the fit failed or is singular. Such a fit gives no verdict."""
+    converged: bool = False
+    singular: bool = False
+    coefficients: dict[str, Coefficient] = field(default_factory=dict)
+    terms: dict[str, FTest] = field(default_factory=dict)
+    """Type III tests, which do not depend on the coding of the factors."""
+    standard_deviations: dict[str, float] = field(default_factory=dict)
+    dropped: tuple[str, ...] = ()
+    """The random terms that were left out because their variance came to zero."""
+    fit: Any = field(default=None, repr=False, compare=False)
+
+
+def mixed_model(columns: Any, formula: str, family: Family = "gaussian") -> MixedModel:
+    """Fits a formula to a mapping of columns or a DataFrame. Rows with a gap in the formula's columns are left out.
+
+    A column of text is a factor, and its first level in sorted order is the baseline.
+    """
+    if family not in get_args(Family):
+        raise AnalysisError(f"The family is {family!r}; it must be gaussian or binomial.")
+    parsed = parse_formula(formula)
+    return fit_formula(read_variables(columns, parsed), parsed, family)
+
+
+def read_variables(columns: Any, formula: Formula) -> dict[str, Labels | np.ndarray]:
+    known = {identifier(str(header)): header for header in columns}
+    if missing := [name for name in formula.names if name not in known]:
+        raise AnalysisError(f"The formula names {missing[0]!r}, which is not a column. There are: {', '.join(known)}.")
+    variables: dict[str, Labels | np.ndarray] = {}
+    for name in formula.names:
+        cells = columns[known[name]]
+        if isinstance(cells, Labels):
+            variables[name] = cells
+        elif hasattr(cells, "cat"):  # A pandas category declares its own order.
+            variables[name] = Labels(np.asarray(cells.cat.codes, np.intp), tuple(map(str, cells.cat.categories)))
+        else:
+            column = Column(name, cells.tolist() if hasattr(cells, "tolist") else list(cells))
+            is_number = name in names_in(formula.response) or (name in formula.predictors and column.holds_numbers)
+            variables[name] = column.numbers() if is_number else column.labels()
+    if len(set(map(len, variables.values()))) > 1:
+        raise AnalysisError("The formula's columns are not all of one length.")
+    return variables
+
+
+def fit_formula(variables: Mapping[str, Labels | np.ndarray], formula: Formula, family: Family) -> MixedModel:
+    used = {name: variables[name] for name in formula.names}
+    gaps = [each.codes < 0 if isinstance(each, Labels) else np.isnan(each) for each in used.values()]
+    rows = np.flatnonzero(~np.any(gaps, axis=0))
+    used = {name: each.take(rows) for name, each in used.items()}
+    described = MixedModel(str(formula), family, len(rows))
+    if not len(rows):
+        return replace(described, problem="no row has a value in each of the formula's columns")
+    _check(used, formula, family)
+
+    # The library is many times faster when a grouping such as participant:method is one column.
+    groups = {f"group{n}__": _grouping(used, term) for n, term in enumerate(formula.random)}
+    random = tuple(RandomTerm((name,), term.slopes) for name, term in zip(groups, formula.random, strict=True))
+    try:
+        with _warnings_lock, warnings.catch_warnings(action="ignore"):
+            text = str(replace(formula, random=random))
+            fit = glmm.fit(used | groups, text, family, anova_test="Wald")
+    except (ValueError, NotImplementedError) as error:
+        return replace(described, problem=f"the model could not be fitted: {error}")
+    if not fit.converged or not np.isfinite(fit.se[~fit.aliased]).all():
+        return replace(described, problem="the fit did not converge")
+    terms = dict(zip(groups, formula.random, strict=True))
+    return replace(
+        described,
+        problem=_problem(fit),
+        converged=True,
+        singular=bool(fit.singular),
+        coefficients=_coefficients(fit),
+        terms=_term_tests(fit),
+        standard_deviations=_standard_deviations(fit, terms),
+        fit=fit,
+    )
+
+
+def _check(variables: Mapping[str, Labels | np.ndarray], formula: Formula, family: Family) -> None:
+    def size(terms: Any) -> int:
+        """At least the number of coefficients that the terms have."""
+        levels = {name: len(getattr(each, "names", "01")) for name, each in variables.items()}
+        return sum(math.prod(levels[name] for name in names_in(term)) for term in terms)
+
+    outcome = variables[names_in(formula.response)[0]]
+    if isinstance(outcome, Labels) or (family == "binomial" and not np.isin(outcome, (0, 1)).all()):
+        raise AnalysisError(
+            f"The outcome {formula.response} must hold {'0 or 1' if family == 'binomial' else 'numbers'}."
+        )
+    if size(formula.fixed) > MAX_COEFFICIENTS or any(size(t.slopes.split("+")) > MAX_SLOPES for t in formula.random):
+        raise AnalysisError(
+            f"The model {formula} is too large: the limits are {MAX_COEFFICIENTS} coefficients, and {MAX_SLOPES} "
+            "slopes in one random term. Does a column of numbers hold some text?"
+        )
+
+
+def _grouping(variables: Mapping[str, Labels | np.ndarray], term: RandomTerm) -> Labels:
+    parts = (variables[name] for name in term.group)
+    return Labels.of_codes(combined([e.codes if isinstance(e, Labels) else np.unique_inverse(e)[1] for e in parts]))
+
+
+def _problem(fit: Any) -> str | None:
+    if fit.singular:
+        return "the fit is singular: a variance came to zero, or a correlation to ±1"
+    # Log-odds this uncertain mean that some condition has only one kind of answer, so the best estimate is infinite.
+    if fit.family == "binomial" and np.any((np.abs(fit.beta) > 10) & (fit.se > np.abs(fit.beta))):
+        return "the fit failed, because every answer in some condition is the same"
+    return None
+
+
+def _coefficients(fit: Any) -> dict[str, Coefficient]:
+    found = {}
+    for name, value, se, df in zip(fit.names, fit.beta.tolist(), fit.se.tolist(), fit.coef_df.tolist(), strict=True):
+        if se > 0:
+            estimate = Estimate(value, se**2, df if df > 0 else math.inf)
+            found[name] = Coefficient(
+                value, se, df if math.isfinite(df) else None, float(estimate.p("two-sided")), estimate.ci95()
+            )
+    return found
+
+
+def _term_tests(fit: Any) -> dict[str, FTest]:
+    table = fit.term_table_type3
+    if not table or table["error"]:
+        return {}
+    rows = zip(
+        table["label"], *(table[key].tolist() for key in ("statistic", "num_df", "den_df", "p_value")), strict=True
+    )
+    return {
+        label: FTest(
+            "mixed_model", statistic if df_error > 0 else statistic / df, df, df_error if df_error > 0 else None, p
+        )
+        for label, statistic, df, df_error, p in rows
+        if p >= 0
+    }
+
+
+def _standard_deviations(fit: Any, terms: Mapping[str, RandomTerm]) -> dict[str, float]:
+    found = {}
+    for n, (group, slopes) in enumerate(fit.re_groups):
+        with np.errstate(invalid="ignore"):
+            deviations = fit.stddev_corr(n)[0].tolist()
+        for slope, deviation in zip(slopes, deviations, strict=True):
+            found[str(RandomTerm(terms[group].group, "1" if slope == "(Intercept)" else slope))] = deviation
+    return found | ({"residual": math.sqrt(fit.dispersion)} if fit.family == "gaussian" else {})

@@ -1,0 +1,99 @@
+"""lme4_values.json is what `python -m benchmarks.mixed_models --values` printed with lme4 2.0.6."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis import AnalysisError, mixed_model, parse_trials
+from analysis.stats.crossed import design_formula, fit_design
+from benchmarks.mixed_models import CASES, OUTCOMES, answers
+from benchmarks.reliance import reliance_study
+
+LME4 = json.loads(Path(__file__).with_name("lme4_values.json").read_text())
+SIMPLE = "right ~ advice + (1|participant) + (1|item)"
+
+
+@pytest.mark.parametrize("key", LME4)
+def test_estimates_and_standard_errors_are_those_of_lme4(key):
+    case, family = key.split()
+    fit = mixed_model(answers(60, 16), f"{OUTCOMES[family]} ~ {CASES[case]}", family)
+    assert {name: [each.estimate, each.se] for name, each in fit.coefficients.items()} == {
+        name: pytest.approx(pair, abs=0.001) for name, pair in LME4[key].items()
+    }
+
+
+def test_a_data_frame_text_cells_and_gaps_give_the_same_fit():
+    columns = answers(30, 8)
+    expected = mixed_model(columns, SIMPLE, "binomial").coefficients["advice"]
+    assert expected.ci95 == pytest.approx(
+        (expected.estimate - 1.96 * expected.se, expected.estimate + 1.96 * expected.se), abs=1e-4
+    )
+    texts = {name: [*map(str, cells), "" if name == "right" else "1"] for name, cells in columns.items()}
+    for table in (pd.DataFrame(columns), pd.DataFrame(columns).astype({"right": bool}), texts):
+        assert mixed_model(table, SIMPLE, family="binomial").coefficients["advice"].p == pytest.approx(expected.p)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "right ~ __import__('os').getcwd()",
+        "right ~ advice + I(system('id'))",
+        "right ~ advice; q()",
+        "right ~ advice + (1|item)\nq()",
+        "right ~ log(log(age))",
+        "right ~ `advice`",
+        "print(right) ~ advice",
+        "right ~ agee",
+        "right ~ " + "+".join(["advice"] * 100),
+        "right ~ participant_name * item_name",
+        "rating ~ advice",
+    ],
+)
+def test_a_formula_that_is_more_than_columns_and_operators_or_does_not_suit_them_is_refused(formula):
+    columns = answers(30, 8)
+    columns |= {f"{name}_name": [f"x{code}" for code in columns[name]] for name in ("participant", "item")}
+    with pytest.raises(AnalysisError):
+        mixed_model(columns, formula, "binomial")
+
+
+def test_a_singular_or_separated_fit_says_so():
+    columns = answers(30, 8)
+    alike = mixed_model(columns | {"right": (columns["participant"] // 6 + columns["item"] // 2) % 2}, SIMPLE)
+    assert alike.singular
+    assert "singular" in alike.problem
+    assert mixed_model(columns | {"right": columns["right"] * columns["advice"]}, SIMPLE, "binomial").problem
+
+
+def observations(design):
+    (block,) = parse_trials(
+        reliance_study(np.random.default_rng(0), 24, 12, design), ["explanation", "tutorial"]
+    ).blocks
+    return block.observations(next(iter(block.measures.values())), ~block.excluded)
+
+
+@pytest.mark.parametrize(
+    ("design", "slope"),
+    [
+        (("between", "between"), ""),
+        (("between", "within"), " + (1 | participant:tutorial)"),
+        (("within", "within"), " + (1 | participant:explanation:tutorial)"),
+    ],
+)
+def test_the_default_formula_has_a_slope_only_where_a_factor_varies(design, slope):
+    assert str(design_formula(observations(design), "y")) == (
+        f"y ~ explanation * tutorial + (1 | participant){slope} + (1 | item) + (1 | item:explanation) "
+        "+ (1 | item:tutorial) + (1 | item:explanation:tutorial)"
+    )
+
+
+def test_dropping_a_variance_of_zero_changes_no_estimate():
+    found = observations(("between", "within"))
+    formula = design_formula(found, "value")
+    reduced, full = fit_design(found, formula), mixed_model(vars(found) | dict(found.factors), str(formula))
+    assert (full.singular, reduced.problem, bool(reduced.dropped)) == (True, None, True)
+    assert [c.se for c in reduced.coefficients.values()] == pytest.approx(
+        [c.se for c in full.coefficients.values()], 1e-3
+    )
