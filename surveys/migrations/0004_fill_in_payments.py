@@ -25,7 +25,7 @@ def fill_in(apps: Any, schema_editor: Any) -> None:
         store_bonuses(study, spec, trials)
         store_skipped_tries(study, spec, trials)
         people, source = study.participants.filter(kind="real"), spec["recruitment"]["source"]
-        if source != "open" and people.exists() and not study.recruitment_ids.exists():
+        if study.state == "closed" and source != "open" and people.exists() and not study.recruitment_ids.exists():
             study.ids_purged = True
             study.save(update_fields=["ids_purged"])
 

@@ -44,6 +44,7 @@ def test_ids_from_a_link_with_its_query_twice_are_mended_and_a_purge_is_recognis
     RecruitmentId.objects.filter(value="abc").update(submission="sub1?PROLIFIC_PID=abc")
     RecruitmentId.objects.filter(value="42").update(value="42?id=42")
     RecruitmentId.objects.filter(value="7").delete()
+    Study.objects.update(state="closed")
     fill_in(apps, None)
 
     assert set(RecruitmentId.objects.values_list("value", "submission")) == {("abc", "sub1"), ("42", "")}
