@@ -1,6 +1,8 @@
 """Cutting work into batches that fit the device."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 import torch
@@ -11,6 +13,17 @@ from explain.errors import ExplainError
 CPU_BUDGET = 24 << 20
 """The bytes in a batch's largest tensor. A larger one would not fit the cache, and would be slow to allocate."""
 _TENSORS_ALIVE = 16
+_before_batch: ContextVar[Callable[[], None]] = ContextVar("before_batch", default=lambda: None)
+
+
+@contextmanager
+def before_each_batch(callback: Callable[[], None]) -> Iterator[None]:
+    """Lets a caller end a long explanation early, by raising from the callback."""
+    token = _before_batch.set(callback)
+    try:
+        yield
+    finally:
+        _before_batch.reset(token)
 
 
 def budget(device: torch.device) -> int:
@@ -30,6 +43,7 @@ def in_batches(costs: NDArray[np.number], limit: float, run: Callable[[int, int]
         even = (ends[-1] - before) / np.ceil((ends[-1] - before) / limit)  # Even sizes avoid a tiny last batch.
         stop = min(np.searchsorted(ends, before + even) + 1, np.searchsorted(ends, before + limit, "right"))
         stop = max(min(int(stop), len(costs)), start + 1)
+        _before_batch.get()()
         try:
             run(start, stop)
         except torch.OutOfMemoryError:

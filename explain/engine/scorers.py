@@ -19,7 +19,7 @@ from explain.errors import ExplainError
 Scorer = Callable[[Groups, Sequence[int]], np.ndarray]
 
 
-def perturbation(prediction: Prediction, reference: Any, keep: bool) -> Scorer:
+def perturbation(prediction: Prediction, reference: Any, keep: bool, dense: bool = False) -> Scorer:
     """The logits when everything but the group (`keep`), or else the group, is set to the reference."""
     blends = Blends(prediction, reference)
     try:
@@ -36,7 +36,7 @@ def perturbation(prediction: Prediction, reference: Any, keep: bool) -> Scorer:
         roots = dict(blends.empty_sources(graph).items())
     else:
         roots |= {node: node.value for operation in graph.operations for node in operation.outputs if node}
-    windows = Windows(prediction, program, changes, roots)
+    windows = Windows(prediction, program, changes, roots, dense)
     return in_groups(prediction, windows, windows.costs)
 
 

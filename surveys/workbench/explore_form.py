@@ -30,7 +30,10 @@ def models_by_dataset(study: Study) -> dict[str, list[str]]:
 
 
 class ExploreForm(forms.Form):
-    """The input is the example that was clicked, else what was uploaded or typed, else that of `source`."""
+    """The input is the example that was clicked, else what was uploaded or typed, else that of `source`.
+
+    A browser empties a file field when a form comes back with a mistake, so an upload is then `kept` on the server.
+    """
 
     model = forms.ChoiceField()
     beside = forms.ChoiceField(required=False)
@@ -47,10 +50,12 @@ class ExploreForm(forms.Form):
     )
     picture = forms.FileField(required=False, widget=forms.FileInput(attrs={"accept": ",".join(SUFFIXES)}))
     example = forms.IntegerField(required=False, min_value=0)
+    kept = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
 
-    def __init__(self, study: Study, dataset: str, source: Exploration | None, *data: Any) -> None:
+    def __init__(self, study: Study, dataset: str, source: Exploration | None, researcher: Any, *data: Any) -> None:
         super().__init__(*data)
-        self.study, self.dataset, self.source = study, dataset, source
+        self.study, self.dataset, self.source, self.researcher = study, dataset, source, researcher
+        self.upload: Exploration | None = None
         built = {name: model for name, model in built_models(study).items() if model.dataset == dataset}
         self.models, self.classes = list(built), {name: model.classes for name, model in built.items()}
         self.modality = MODALITIES[built[self.models[0]].modality]
@@ -78,37 +83,53 @@ class ExploreForm(forms.Form):
         return text
 
     def clean(self) -> None:
-        if self.errors:
-            return
+        data, held = self.cleaned_data, self.study.explorations.filter(researcher=self.researcher, steps=[])
+        try:
+            if picture := data.get("picture"):
+                content = base64.b64encode(normalised_file(picture.read(MAX_IMAGE_BYTES + 1))[1]).decode()
+                held.delete()
+                self.upload = self._exploration(picture.name, "", content, {})
+                self.upload.save()
+            elif data.get("kept"):
+                self.upload = held.filter(pk=data["kept"], dataset=self.dataset).first()
+                if not self.upload:
+                    raise forms.ValidationError("The picture that you uploaded is no longer kept. Upload it again.")
+            if not self.errors:
+                self.settings, self.input = self._settings(), self._input()
+        except ExplainError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def _settings(self) -> dict[str, Any]:
         data = self.cleaned_data
         if data["versus"] and data["target"] in ("", data["versus"]):
             raise forms.ValidationError("For a difference, choose two different classes.")
         models = list(dict.fromkeys(filter(None, (data["model"], data["beside"]))))
-        self.settings = {key: data[key] for key in ("model", "beside", "target", "versus", "methods")}
-        self.settings["targets"] = {model: self._targets(model) for model in models}
-        self.settings["models"] = models
         hierarchical = [name for name, method in self.offered.items() if method.declared.hierarchical]
-        self.settings["hierarchies"] = [] if self.is_text else hierarchical
-        try:
-            self.input = self._input()
-        except ExplainError as error:
-            raise forms.ValidationError(str(error)) from None
+        return {key: data[key] for key in ("model", "beside", "target", "versus", "methods")} | {
+            "targets": {model: self._targets(model) for model in models},
+            "models": models,
+            "hierarchies": [] if self.is_text else hierarchical,
+        }
 
-    def exploration(self, researcher: Any) -> Exploration:
-        name, truth, content = self.input
-        source = self.source
-        same = source and source.content == content and source.settings["model"] == self.settings["model"]
+    def exploration(self) -> Exploration:
+        exploration, source = self._exploration(*self.input, self.settings), self.source
+        if source and source.content == exploration.content and source.settings["model"] == self.settings["model"]:
+            exploration.group = source.group
+        if self.upload:
+            self.upload.delete()
+        return exploration
+
+    def _exploration(self, name: str, truth: str, content: str, settings: dict[str, Any]) -> Exploration:
         return Exploration(
             study=self.study,
-            researcher=researcher,
+            researcher=self.researcher,
             revision=self.study.revision,
             dataset=self.dataset,
             name=name,
             truth=truth,
             content=content,
             sha256=hashlib.sha256(content.encode()).hexdigest(),
-            settings=self.settings,
-            group=source.group if source and same else {},
+            settings=settings,
         )
 
     def _offer(self, field: str, names: list[str], blank: str = "") -> None:
@@ -135,8 +156,8 @@ class ExploreForm(forms.Form):
         data, source = self.cleaned_data, self.source
         if data["example"] is not None:
             return self._held_out(data["example"])
-        if picture := data.get("picture"):
-            return picture.name, "", base64.b64encode(normalised_file(picture.read(MAX_IMAGE_BYTES + 1))[1]).decode()
+        if self.upload:
+            return self.upload.name, "", self.upload.content
         if source and (not self.is_text or data["text"].split() == source.content.split()):
             return source.name, source.truth, source.content
         if text := data.get("text"):

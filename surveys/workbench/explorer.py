@@ -3,7 +3,7 @@
 Their results lie in the artifacts' summaries and not in files, so that deleting a row leaves nothing behind.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,15 +11,16 @@ from django.db.models import QuerySet
 
 from surveys.errors import StudyError
 from surveys.jobs.recipes import Recipe, request_jobs
+from surveys.jobs.running import UNFINISHED
 from surveys.lifecycle import locked
-from surveys.models import Artifact, Exploration, Job
+from surveys.models import Artifact, Exploration, Job, Study
 from surveys.workbench.built_models import built_models
 from surveys.workbench.methods import method_inputs, methods_of
 
 KEPT = 20
 """Explorations for each researcher and study."""
 KINDS = OUTPUT, METHOD, NGRAMS, LAYERS = "explore_output", "explore_method", "explore_ngrams", "explore_layers"
-VERSION = 1
+VERSION = 2
 """Raise it when a step gives another result for the same inputs."""
 
 
@@ -36,11 +37,11 @@ class ExplorationStep:
 
     @property
     def pending(self) -> bool:
-        return self.state in (Job.State.WAITING, Job.State.RUNNING)
+        return self.state in UNFINISHED
 
 
 def explore(exploration: Exploration) -> list[int]:
-    """Save it, and return the ids of its new jobs. It takes the place of the researcher's other waiting work."""
+    """Save it, and return the ids of its new jobs. It takes the place of the researcher's other unfinished work."""
     study = exploration.study
     with locked(study):
         if study.revision != exploration.revision:
@@ -54,6 +55,27 @@ def explore(exploration: Exploration) -> list[int]:
         _withdraw_others(exploration)
         _forget_old(exploration)
         return request_jobs(study, [recipe for _, _, recipe in steps])
+
+
+def explorations_of(study: Study) -> QuerySet[Exploration]:
+    """One that has no steps only holds an upload while the form's mistake is mended."""
+    return study.explorations.filter(revision=study.revision).exclude(steps=[])
+
+
+def with_group(exploration: Exploration, picked: Collection[str], researcher: Any) -> Exploration:
+    """The exploration with a group to follow through the layers. Another researcher's is copied."""
+    count = (steps_of(exploration, [0])[0].result or {}).get("units", 0)
+    if not (units := [unit for unit in range(count) if str(unit) in picked]):
+        raise StudyError("Mark at least one word, block or feature for the group.")
+    if exploration.researcher != researcher:
+        exploration.pk, exploration.researcher = None, researcher
+    exploration.group = {"units": units, "of": count}
+    return exploration
+
+
+def stop(exploration: Exploration) -> None:
+    """What is done is kept. A worker notices that its job has gone, and drops it."""
+    _withdraw(Job.objects.filter(study_id=exploration.study_id), {step["key"] for step in exploration.steps})
 
 
 def steps_of(exploration: Exploration, places: Sequence[int]) -> dict[int, ExplorationStep]:
@@ -100,12 +122,15 @@ def _keys(explorations: QuerySet[Exploration]) -> set[str]:
 
 
 def _withdraw_others(exploration: Exploration) -> None:
-    """So that a build never waits for more than one exploration a researcher. A job that has begun may finish."""
+    """So that a build never waits for more than one exploration a researcher."""
     theirs = Exploration.objects.filter(researcher_id=exploration.researcher_id)
-    waiting = Job.objects.filter(kind__in=KINDS, state=Job.State.WAITING, study__in=theirs.values("study"))
     needed = {step["key"] for step in exploration.steps}
-    unwanted = _keys(theirs) - needed
-    waiting.filter(pk__in=[pk for pk, key in waiting.values_list("pk", "key") if key in unwanted]).delete()
+    _withdraw(Job.objects.filter(study__in=theirs.values("study")), _keys(theirs) - needed)
+
+
+def _withdraw(jobs: QuerySet[Job], keys: set[str]) -> None:
+    unfinished = jobs.filter(kind__in=KINDS, state__in=UNFINISHED)
+    unfinished.filter(pk__in=[pk for pk, key in unfinished.values_list("pk", "key") if key in keys]).delete()
 
 
 def _forget_old(exploration: Exploration) -> None:

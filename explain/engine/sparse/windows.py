@@ -32,15 +32,19 @@ class Windows:
         program: Program,
         changes: dict[Node, Tensor],
         roots: dict[Hashable, Tensor] | None,
+        dense: bool = False,
     ) -> None:
-        """`changes` is what each source gains where it is in the group. `roots` needs at least the sources."""
+        """`changes` is what each source gains where it is in the group. `roots` needs at least the sources.
+
+        `dense` is for groups so scattered that their windows would cover nearly everything.
+        """
         self._prediction, self._program, self._changes, self._roots = prediction, program, changes, roots
         self._makers = {instruction.output: instruction for instruction in program.instructions}
         self._steps: dict[tuple[Instruction, int], PatchStep | None] = {}
         self._window = cache(partial(Window.of, device=prediction.device))
         self._axis = -3 if prediction.is_image else -1
         sources = program.graph.sources.items()
-        self._in_rows = not prediction.is_table and all(
+        self._in_rows = not (dense or prediction.is_table) and all(
             at.numel() * node.value.shape[self._axis] == node.value.numel() for node, at in sources
         )
         self._listed = cache(self._list_positions)

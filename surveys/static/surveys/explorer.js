@@ -6,7 +6,7 @@ const LONGEST_WAIT_MS = 1000;
 
 async function collect(wait) {
   const keys = new Set([...document.querySelectorAll("[data-waits-for]")].map((slot) => slot.dataset.waitsFor));
-  if (!keys.size) return;
+  if (!keys.size) return document.getElementById("stop")?.remove();
   const notice = document.getElementById("notice");
   try {
     const query = new URLSearchParams([...keys].map((key) => ["step", key]));

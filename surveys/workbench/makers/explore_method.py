@@ -1,6 +1,7 @@
 from typing import Any, BinaryIO
 
 from explain import render
+from explain.engine.batches import before_each_batch
 from explain.examples import attribute_prepared
 from explain.render.image import small_map
 from surveys.jobs.recipes import Progress
@@ -15,7 +16,9 @@ def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str,
     method = load_method(inputs)
     widened = prepared.image is not None and method.hierarchical and not contrast
     targets = explored.shown_classes if widened else explored.targets
-    result = attribute_prepared(explored.classifier, prepared, method, targets)
+    # Reporting progress is where a job learns that it has been stopped.
+    with before_each_batch(lambda: progress(0)):
+        result = attribute_prepared(explored.classifier, prepared, method, targets)
     (prediction,) = explored.names(explored.ranked[:1])
     explanation = prepared.explanation(explored.names(targets), prediction, result, contrast)
     if prepared.image is None:

@@ -1,4 +1,5 @@
 import math
+from itertools import compress
 from typing import Any, BinaryIO
 
 from explain.render.layers import png_uri
@@ -15,7 +16,9 @@ def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str,
         for each, name in zip(top, explored.names(top), strict=True)
     ]
     if prepared.image is None:
-        return {"classes": classes, "words": prepared.unit_names, "units": len(prepared.unit_names)}
+        words = prepared.unit_names
+        unknown = list(dict.fromkeys(compress(words, prepared.unknown)))
+        return {"classes": classes, "words": words, "units": len(words), "unknown": unknown}
     height, width = prepared.image.shape[:2]
     rows, columns = (math.ceil(side / prepared.unit) for side in (height, width))
     # The last row and column are narrower where the unit does not divide the picture.

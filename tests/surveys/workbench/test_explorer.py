@@ -14,6 +14,7 @@ import explain
 from surveys import lifecycle
 from surveys.building import code
 from surveys.building.loading import load_classifier, load_dataset
+from surveys.jobs import running
 from surveys.models import Artifact, Job, RegisteredCode, Researcher, Worker
 from surveys.spec import parse_spec
 from surveys.workbench import explorer
@@ -197,3 +198,53 @@ def test_results_are_served_only_through_their_own_study(client, study, make_stu
 def test_the_pages_import_no_torch():
     script = "import sys, django; django.setup(); import surveys.admin.explorer; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_an_upload_outlasts_a_mistake_in_the_form(client, study):
+    page = ask(client, study, "digits", example=0).url
+    load_dataset(study.artifacts["dataset"]["digits"]).held_out.inputs[5].save(file := io.BytesIO(), "PNG")
+    fields = {"model": "cnn", "methods": ["cd"]}
+
+    refused = client.post(page, fields | {"picture": SimpleUploadedFile("new.png", file.getvalue()), "versus": "3"})
+    assert "choose two different classes" in refused.text
+    kept = {"kept": re.search(r'name="kept" value="(\d+)"', refused.text)[1]}
+    assert "new.png" in client.post(page, kept | {"model": "cnn"}).text
+    assert "new.png" not in client.get(url(study, "explore"), {"dataset": "digits"}).text
+    assert client.post(page, fields | kept).status_code == 302
+
+    assert [each.name for each in study.explorations.order_by("pk")][1:] == ["new.png"]
+    assert "no longer kept" in client.post(page, fields | kept).text
+
+
+def test_words_that_the_model_does_not_know_are_marked(client, study):
+    page = ask(client, study, text="a Zorblax film , zorblax <i>").url
+    work()
+    assert re.findall('<bdi class="unknown">(.*?)<', client.get(page).text)[:2] == ["Zorblax", "zorblax"]
+
+
+def test_stopping_keeps_what_is_done_and_explain_does_the_rest(client, study):
+    page = ask(client, study, text=SENTENCE, methods=["acd"]).url
+    running.run_job(study.jobs.get(kind=explorer.OUTPUT).pk)
+    assert f'action="{page}stop/"' in client.get(page).text
+
+    stopped = client.post(page + "stop/", follow=True).text
+    assert not Job.objects.filter(state="waiting").exists()
+    assert "Probability" in stopped
+    assert "Stopped." in stopped
+    assert f'action="{page}stop/"' not in stopped
+    ask(client, study, text=SENTENCE, methods=["acd"])
+    assert Job.objects.get(state="waiting").kind == explorer.METHOD
+
+
+def test_a_running_method_can_be_stopped_between_any_two_batches(client, study):
+    ask(client, study, text=SENTENCE * 20, methods=["acd"])
+    reports = []
+
+    def stop_at_the_third(share):
+        reports.append(share)
+        if len(reports) == 3:
+            raise running.Cancelled
+
+    running.run_job(study.jobs.get(kind=explorer.METHOD).pk, stop_at_the_third)
+    assert len(reports) == 3
+    assert not Artifact.objects.filter(kind=explorer.METHOD).exists()
