@@ -27,7 +27,7 @@ class Features:
 def remove(features: Features, sample: HeldOutSample, counts: list[int], source: str) -> Findings:
     """As in the paper, only correctly classified documents take part, so every accuracy starts from 100%."""
     classifier, counts = sample.classifier, sorted(counts)
-    correct = np.flatnonzero(classifier.probabilities(sample.inputs).argmax(1) == sample.truth)
+    correct = np.flatnonzero(classifier.predictions(sample.inputs) == sample.truth)
     if not len(correct):
         raise ExplainError("The model classifies none of these documents correctly.")
     texts, truth = [sample.inputs[i] for i in correct], torch.from_numpy(sample.truth[correct])

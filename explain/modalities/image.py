@@ -38,6 +38,8 @@ class Crop:
     share: float = 1.0
     """How much of the shorter side the crop keeps."""
     interpolation: str = "bilinear"
+    mode: str = "center"
+    """As in timm: "squash" scales each side by itself, and "border" fits the longer side and pads the shorter."""
     modality: ClassVar[str] = "image"
 
     def __post_init__(self) -> None:
@@ -46,6 +48,7 @@ class Crop:
             all(isinstance(side, int) and 0 < side <= LARGEST_SIDE for side in (self.height, self.width))
             and len(self.mean) == len(self.std) in (1, 3)
             and min(self.std) > 0
+            and self.mode in ("center", "squash", "border")
             and 0.25 <= self.share <= 1
             and str(self.interpolation).upper() in Image.Resampling.__members__
         )
@@ -74,9 +77,18 @@ class Crop:
         if image.size != (self.width, self.height):
             # Two steps with whole-pixel offsets, as pretrained models were evaluated.
             cover = (int(self.width / self.share), int(self.height / self.share))
-            if max(image.size) > 20 * min(image.size):  # Scaling all of a thin strip up would take gigabytes.
+            if self.mode == "squash":
+                image = image.resize(cover, resample)
+            elif self.mode == "border":
+                scale = min(cover[0] / image.width, cover[1] / image.height)
+                image = image.resize([max(1, round(side * scale)) for side in image.size], resample)
+                wide, high = max(0, self.width - image.width), max(0, self.height - image.height)
+                border = (wide // 2, high // 2, wide - wide // 2, high - high // 2)
+                image = ImageOps.expand(image, border, tuple(round(255 * value) for value in self.mean))
+            elif max(image.size) > 20 * min(image.size):  # Scaling all of a thin strip up would take gigabytes.
                 image = ImageOps.fit(image, cover, resample)
-            image = ImageOps.cover(image, cover, resample)
+            else:
+                image = ImageOps.cover(image, cover, resample)
             left, top = round((image.width - self.width) / 2), round((image.height - self.height) / 2)
             image = image.crop((left, top, left + self.width, top + self.height))
         return np.array(image)

@@ -17,8 +17,8 @@ PADDING = 0
 UNKNOWN = 1
 
 
-def words_of(text: str) -> tuple[str, ...]:
-    if not (words := split_words(text)):
+def words_of(text: str, unicode_words: bool = True) -> tuple[str, ...]:
+    if not (words := split_words(text, unicode_words=unicode_words)):
         raise ExplainError("The text has no words.")
     return tuple(words)
 
@@ -28,6 +28,7 @@ class Vocabulary:
     """One id a word: its position in `words`, where 0 is padding and 1 stands for every unknown word."""
 
     words: Sequence[str]
+    unicode_words: bool = True
     modality: ClassVar[str] = "text"
 
     @classmethod
@@ -44,7 +45,7 @@ class Vocabulary:
         return {word: number for number, word in enumerate(self.words) if number > UNKNOWN}
 
     def __call__(self, raw: str) -> Prepared:
-        words = words_of(raw)
+        words = words_of(raw, self.unicode_words)
         ids = [self._ids.get(word) or self._ids.get(word.lower(), UNKNOWN) for word in words]
         return Prepared(
             np.array(ids, dtype=np.int64), words, text=raw, unknown=tuple(number == UNKNOWN for number in ids)

@@ -22,13 +22,16 @@ NETWORKS: dict[str, Callable[..., nn.Module]] = {
     "resnet18": partial(ResNet, (2, 2, 2, 2), False),
     "resnet50": partial(ResNet, (3, 4, 6, 3), True),
 }
+_LATER_DEFAULTS = [("unicode_words", True), ("mode", "center")]
+"""Recipes leave these out, so that a model keeps the hash that release 0.1.0 gave it. Uploaded scores depend on it."""
 
 
 def recipe_for(architecture: str, preparer: FittedPreparer, classes: int, **sizes: int) -> dict[str, Any]:
     if ARCHITECTURES[architecture].trainable:
         sizes |= preparer.sizes
     sizes["classes"] = classes
-    return {"source": "built_in", "architecture": architecture, "sizes": sizes, "input": asdict(preparer)}
+    settings = {key: value for key, value in asdict(preparer).items() if (key, value) not in _LATER_DEFAULTS}
+    return {"source": "built_in", "architecture": architecture, "sizes": sizes, "input": settings}
 
 
 def assemble(recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:

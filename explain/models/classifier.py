@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from explain.engine.device import full_precision
+from explain.engine.trace.outputs import plain_python
 from explain.errors import ExplainError
 from explain.modalities import MODALITIES, Prepared, Preparer
 from explain.models import storage
-from explain.models.labels import match_labels
+from explain.models.labels import match_labels, renamed_classes
 
 Progress = Callable[[float], None]
 """Called with the share of the work that is done."""
@@ -28,6 +29,7 @@ Progress = Callable[[float], None]
 _SOURCES = ("built_in", "transformer", "factory")
 """The modules of this package whose `assemble` turns a recipe into a network and its preparer."""
 _WAITING_BATCHES = 64
+_MOST_LOGITS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +61,18 @@ class Classifier:
         tensors, description = storage.read(path)
         if description is None:
             raise ExplainError(f"{path} holds weights alone. Name their architecture to load them.")
-        return cls.assemble(description["recipe"], description["classes"], tensors).to(device)
+        return cls.assemble(description["recipe"], description["classes"], tensors).as_saved(description).to(device)
 
     def save(self, file: BinaryIO) -> None:
-        storage.write(file, self.module, self._description)
+        unicode_words = getattr(self.preparer, "unicode_words", True)
+        storage.write(file, self.module, self._description | {"unicode_words": unicode_words})
+
+    def as_saved(self, description: Mapping[str, Any]) -> Self:
+        """A text model that release 0.1.0 saved goes on splitting words as it did then."""
+        preparer: Any = self.preparer
+        if description.get("unicode_words") or not hasattr(preparer, "unicode_words"):
+            return self
+        return replace(self, preparer=replace(preparer, unicode_words=False))
 
     @property
     def _description(self) -> dict[str, Any]:
@@ -101,10 +111,14 @@ class Classifier:
         """For each of a dataset's class names, the index of the model's output."""
         return match_labels(labels, self.classes)
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The same model with its classes under the names that a dataset's `classes` gives its labels."""
+        return replace(self, classes=renamed_classes(self.classes, names))
+
     def logits(self, batch: Tensor) -> Tensor:
         """On the CPU, for a batch on any device."""
         # TF32 would let a GPU's predictions differ from those that the explanations are computed for.
-        with torch.no_grad(), full_precision(self.device):
+        with torch.no_grad(), full_precision(self.device), plain_python():
             logits = self.module(batch.to(self.device)).float().cpu()
         if not logits.isfinite().all():
             raise ExplainError("The model's output is not a finite number. Check its weights for NaN.")
@@ -113,13 +127,27 @@ class Classifier:
     def probabilities(self, inputs: Sequence[Any], progress: Progress | None = None) -> NDArray[np.float32]:
         """(inputs, outputs)."""
         result = np.empty((len(inputs), len(self.classes)), dtype=np.float32)
+        for positions, probabilities in self.probability_batches(inputs, progress):
+            result[positions] = probabilities
+        return result
+
+    def predictions(self, inputs: Sequence[Any], progress: Progress | None = None) -> NDArray[np.int64]:
+        """The likeliest output for each input."""
+        result = np.empty(len(inputs), dtype=np.int64)
+        for positions, probabilities in self.probability_batches(inputs, progress):
+            result[positions] = probabilities.argmax(1)
+        return result
+
+    def probability_batches(
+        self, inputs: Sequence[Any], progress: Progress | None = None
+    ) -> Iterator[tuple[list[int], NDArray[np.float32]]]:
+        """Positions and their probabilities. With thousands of classes, those of all inputs would not fit in memory."""
         done = 0
         for batch in self._batches(inputs):
-            result[list(batch)] = self.logits(torch.stack(list(batch.values()))).softmax(1).numpy()
+            yield list(batch), self.logits(torch.stack(list(batch.values()))).softmax(1).numpy()
             done += len(batch)
             if progress:
                 progress(done / len(inputs))
-        return result
 
     def _batches(self, inputs: Sequence[Any]) -> Iterator[dict[int, Tensor]]:
         """Inputs of equal shape by position, so that no model has to understand padding."""
@@ -130,7 +158,12 @@ class Classifier:
             x = self.prepare(raw).x
             waiting[x.shape][position] = x
             values += x.numel()
-            if len(waiting[x.shape]) * x.numel() >= full or values > _WAITING_BATCHES * full:
-                values -= len(waiting[x.shape]) * x.numel()
+            count = len(waiting[x.shape])
+            if (
+                count * x.numel() >= full
+                or count * len(self.classes) >= _MOST_LOGITS
+                or values > _WAITING_BATCHES * full
+            ):
+                values -= count * x.numel()
                 yield waiting.pop(x.shape)
         yield from waiting.values()

@@ -1,8 +1,9 @@
 """The operator's own model, made by a Python function on the server's disk."""
 
+import copy
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,20 +12,29 @@ from PIL import Image
 from torch import nn
 
 from explain.data import Dataset
+from explain.engine.trace.outputs import plain_python
 from explain.errors import ExplainError
 from explain.modalities import Prepared, Preparer
 from explain.modalities.base import sample_of
 from explain.modalities.text import words_of
-from explain.models import estimators
+from explain.models import estimators, probing
 from explain.models.classifier import Classifier
 from explain.models.labels import checked_classes, imagenet_classes
-from explain.models.transforms import Logits, Transform
+from explain.models.logits import Logits
+from explain.models.transforms import Transform
+
+_PROBES = 8
+_SOME_TEXTS = ["An example to try it on.", "What a dull and awful waste of time!", "It was very good, and I loved it."]
+_SOME_COLOURS = ["black", "white", "red", "teal"]
 
 
-def from_factory(dotted_path: str, dataset: Dataset | None = None) -> Classifier:
+def from_factory(
+    dotted_path: str, dataset: Dataset | None = None, *, names: Mapping[str, str] | None = None
+) -> Classifier:
     """Call `package.module.function`, which takes no arguments and returns a dict.
 
     "model": an nn.Module from a batch to logits. "classes": the names of its outputs, or "imagenet".
+    "output", where that cannot be seen: "logits" or "probabilities". `names` is as in `Classifier.renamed`.
     For pictures, "transform": a function from a Pillow image to a (C, H, W) tensor.
     For text, "encode": a function from a list of words to one id a word, or to a pair of token ids and their words.
     For tables, "model" is anything with `predict_proba`. "classes" is then optional, and so is the dict.
@@ -40,18 +50,28 @@ def from_factory(dotted_path: str, dataset: Dataset | None = None) -> Classifier
     recipe = {"source": "factory", "architecture": dotted_path, "mode": mode}
     module, preparer = _wrap(parts, recipe)
     if dataset:
-        example = dataset.held_out.inputs[0]
+        examples = list(sample_of(dataset.held_out.inputs, _PROBES))
     else:
-        example = "An example to try it on." if "encode" in parts else Image.new("RGB", (256, 256))
-    with _blamed_on(dotted_path), torch.no_grad():
-        x = preparer(example).x
-        logits = module.cpu().eval()(x[None])
-        if not torch.equal(x, preparer(example).x):
+        examples = _SOME_TEXTS if "encode" in parts else [Image.new("RGB", (256, 256), each) for each in _SOME_COLOURS]
+    with _blamed_on(dotted_path), torch.no_grad(), plain_python():
+        inputs = [preparer(example).x for example in examples]
+        if not torch.equal(inputs[0], preparer(examples[0]).x):
             raise ExplainError(f"The preprocessing of {dotted_path} is random. Leave out the training augmentation.")
-    if not isinstance(logits, torch.Tensor) or logits.dim() != 2:
-        raise ExplainError(f"The model of {dotted_path} must return logits shaped (batch, classes).")
-    names = imagenet_classes() if isinstance(parts["classes"], str) else parts["classes"]
-    classifier = Classifier(module, preparer, checked_classes(names, logits.shape[1]), recipe)
+        try:
+            if probing.gives_probabilities(module.cpu().eval(), inputs, parts.get("output")):
+                recipe["output"], module.from_probabilities = "probabilities", True
+            probing.check_batches(module, inputs[0])
+            probing.check_own_weights(module, inputs[0])
+        except ExplainError as error:
+            raise ExplainError(f"The model of {dotted_path} cannot be used. {error}") from error
+        outputs = module(inputs[0][None]).shape[1]
+    classes = imagenet_classes() if isinstance(parts["classes"], str) else list(parts["classes"])
+    if len(classes) == 1:
+        raise ExplainError(
+            f"{dotted_path} names one class. A model with one logit needs two names, first the class that a low value "
+            "stands for. A model that predicts a number cannot be used."
+        )
+    classifier = Classifier(module, preparer, checked_classes(classes, outputs), recipe).renamed(names or {})
     if dataset:
         classifier.outputs_for(dataset.classes)
     return classifier
@@ -65,10 +85,11 @@ def assemble(recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:
 @dataclass(frozen=True)
 class Encoder:
     function: Callable[[list[str]], Any]
+    unicode_words: bool = True
     modality: ClassVar[str] = "text"
 
     def __call__(self, raw: str) -> Prepared:
-        words = words_of(raw)
+        words = words_of(raw, self.unicode_words)
         encoded = self.function(list(words))
         in_pieces = isinstance(encoded, tuple) and len(encoded) == 2 and not isinstance(encoded[0], int)
         x = torch.as_tensor(encoded[0] if in_pieces else encoded, dtype=torch.long, device="cpu")
@@ -85,16 +106,20 @@ class Encoder:
         return Prepared(x, tuple(words[word] for word in kept), tuple(kept.get(word, -1) for word in owners), text=raw)
 
 
-def _wrap(parts: Mapping[str, Any], recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:
+def _wrap(parts: Mapping[str, Any], recipe: Mapping[str, Any]) -> tuple[Logits, Preparer]:
     preparer = Encoder(parts["encode"]) if "encode" in parts else Transform(parts["transform"], recipe["mode"])
-    return Logits(parts["model"]), preparer
+    model = parts["model"]
+    # A factory may return the same object each time, and loading one copy's weights must not change another's.
+    with suppress(Exception):
+        model = copy.deepcopy(model)
+    return Logits(model, from_probabilities=recipe.get("output") == "probabilities"), preparer
 
 
 def _call(dotted_path: str) -> Mapping[str, Any]:
     with _blamed_on(dotted_path):
         parts = pkgutil.resolve_name(dotted_path)()
     parts = {"model": parts} if estimators.is_estimator(parts) else parts
-    keys = set(parts) if isinstance(parts, Mapping) else None
+    keys = set(parts) - {"output"} if isinstance(parts, Mapping) else None
     if keys in ({"model"}, {"model", "classes"}) and estimators.is_estimator(parts["model"]):
         return parts
     if keys not in ({"model", "classes", "encode"}, {"model", "classes", "transform"}):
@@ -105,6 +130,8 @@ def _call(dotted_path: str) -> Mapping[str, Any]:
         )
     if not isinstance(parts["model"], nn.Module):
         raise ExplainError(f"The 'model' of {dotted_path} must be a torch.nn.Module, not {type(parts['model'])}.")
+    if parts.get("output", "logits") not in ("logits", "probabilities"):
+        raise ExplainError(f"The 'output' of {dotted_path} must be 'logits' or 'probabilities'.")
     if isinstance(parts["classes"], str) and parts["classes"] != "imagenet":
         raise ExplainError(f"The 'classes' of {dotted_path} must be a list of names, or 'imagenet'.")
     return parts

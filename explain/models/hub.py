@@ -1,33 +1,57 @@
 """Pretrained models from Hugging Face, or from a folder laid out like one of its repositories."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from huggingface_hub import snapshot_download
 
 from explain.errors import ExplainError
 from explain.modalities.image import Crop
 from explain.models import storage, transformer
 from explain.models.catalog import ARCHITECTURES
 from explain.models.classifier import Classifier
-from explain.models.weights import photo_classifier
+from explain.models.weights import TORCHVISION_CROP, photo_classifier
 
 # No Python and no pickle is ever fetched.
 _FILES = ["*.json", "model*.safetensors", "vocab.txt", "merges.txt", "*.model"]
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+_TIMM_DEFAULTS: dict[str, Any] = {
+    "input_size": (3, 224, 224),
+    "mean": TORCHVISION_CROP.mean,
+    "std": TORCHVISION_CROP.std,
+    "crop_pct": 0.875,
+    "interpolation": "bicubic",
+    "crop_mode": "center",
+}
 
 
 def from_hub(name: str | Path, *, classes: Sequence[str] | None = None) -> Classifier:
-    """A string is always a name on the hub, and a Path a local folder. `classes` renames the outputs, in order."""
-    folder = name if isinstance(name, Path) else _download(name)
+    """A string is always a name on the hub, with or without @revision, and a Path is a local folder.
+
+    `classes` renames the outputs, in order.
+    """
+    folder = name if isinstance(name, Path) else _download(name, _FILES)
     try:
         config = json.loads((folder / "config.json").read_bytes())
     except (OSError, ValueError) as error:
         raise ExplainError(f"{name} has no readable config.json, so its architecture is unknown.") from error
+    if not isinstance(config, dict):
+        raise ExplainError(f"The config.json of {name} does not describe a model.")
     if not any(folder.glob("model*.safetensors")):
         raise ExplainError(f"{name} has no model.safetensors. Pickled weights can run code, so they are not loaded.")
-    if "pretrained_cfg" in config:
+    if "architecture" in config:
         return _timm(str(name), folder, config, classes)
     return transformer.load(str(name), folder, config, classes)
+
+
+def pinned(name: str) -> str:
+    """The name with the commit that its branch or tag stands for now, as in owner/model@0123abc."""
+    repository, _, revision = name.strip().partition("@")
+    # The hub's client keeps each commit in a folder of that name, and knows the latest one even when it is offline.
+    return f"{repository}@{revision if _COMMIT.fullmatch(revision) else _download(name, ['config.json']).name}"
 
 
 def _timm(name: str, folder: Path, config: Mapping[str, Any], classes: Sequence[str] | None) -> Classifier:
@@ -37,20 +61,28 @@ def _timm(name: str, folder: Path, config: Mapping[str, Any], classes: Sequence[
             f"{name} is a {config['architecture']}. Of timm's architectures, {', '.join(known)} are built in; "
             "load any other with a factory."
         )
-    settings = config["pretrained_cfg"]
-    _, height, width = settings["input_size"]
-    crop = Crop(height, width, settings["mean"], settings["std"], settings["crop_pct"], settings["interpolation"])
+    if config.get("model_args") or config.get("global_pool", "avg") != "avg":
+        raise ExplainError(f"{name} changes the layers of a {config['architecture']}. Load it with a factory.")
+    # Older repositories keep these settings at the top.
+    settings = _TIMM_DEFAULTS | {key: value for key, value in config.get("pretrained_cfg", config).items() if value}
+    try:
+        _, height, width = settings["input_size"]
+        crop = Crop(
+            height, width, *(settings[key] for key in ("mean", "std", "crop_pct", "interpolation", "crop_mode"))
+        )
+    except (TypeError, ValueError) as error:
+        raise ExplainError(f"The preprocessing settings in the config.json of {name} are damaged: {error}") from error
     tensors, _ = storage.read(folder / "model.safetensors")
     return photo_classifier(config["architecture"], tensors, crop, classes or config.get("label_names"))
 
 
-def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
-
+def _download(name: str, files: list[str]) -> Path:
+    repository, _, revision = name.strip().partition("@")
     try:
-        return Path(snapshot_download(name, allow_patterns=_FILES, ignore_patterns="*/*"))
+        folder = snapshot_download(repository, revision=revision or None, allow_patterns=files, ignore_patterns="*/*")
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise ExplainError(
             f"{name!r} cannot be downloaded from Hugging Face. Check the name and the connection. ({cause})"
         ) from error
+    return Path(folder)

@@ -1,8 +1,8 @@
 """Matching a dataset's labels to a model's outputs."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -60,19 +60,41 @@ def _listing(names: Sequence[str], most: int = 20) -> str:
     return ", ".join(map(repr, names[:most])) + rest
 
 
-def match_labels(labels: Sequence[str], classes: Sequence[str]) -> NDArray[np.int64]:
-    """For each label, the output that has its name."""
+def _outputs_named(labels: Iterable[str], classes: Sequence[str]) -> list[list[int]]:
     exact = {name: [output] for output, name in enumerate(classes)}
     by_name = _index([name] for name in classes)
     by_alias: dict[str, list[int]] = {}
-    if tuple(classes) == imagenet_classes():
+    if len(classes) == len(_imagenet()) and 2 * sum(map(str.__eq__, classes, imagenet_classes())) > len(classes):
         rows = enumerate(_imagenet().items())
         by_alias = _index([synset, str(output), ", ".join(names), *names] for output, (synset, names) in rows)
-    found = [exact.get(label) or by_name.get(_plain(label)) or by_alias.get(_plain(label), []) for label in labels]
+    elif all(name == f"LABEL_{output}" for output, name in enumerate(classes)):
+        by_alias = _index([str(output)] for output in range(len(classes)))
+    return [exact.get(label) or by_name.get(_plain(label)) or by_alias.get(_plain(label), []) for label in labels]
+
+
+def renamed_classes(classes: Sequence[str], names: Mapping[str, str]) -> tuple[str, ...]:
+    """`names` gives labels the names for participants. An output is found by such a name, or else by its label."""
+    names = {str(label): str(shown) for label, shown in names.items()}
+    outputs: dict[str, set[int]] = defaultdict(set)
+    for shown, by_shown, by_label in zip(
+        names.values(), _outputs_named(names.values(), classes), _outputs_named(names, classes), strict=True
+    ):
+        if not (by_shown and re.fullmatch(r"n?\d+", _plain(shown))):  # A WordNet id or an index is no name to show.
+            outputs[shown].update(by_shown or by_label)
+    # A name that fits no output, or shares one, is left for `match_labels` to report.
+    claims = Counter(output for found in outputs.values() for output in found)
+    new = {min(found): shown for shown, found in outputs.items() if len(found) == 1 and claims[min(found)] == 1}
+    return checked_classes([new.get(output, name) for output, name in enumerate(classes)], len(classes))
+
+
+def match_labels(labels: Sequence[str], classes: Sequence[str]) -> NDArray[np.int64]:
+    """For each label, the output that has its name."""
+    found = _outputs_named(labels, classes)
     if missing := [label for label, outputs in zip(labels, found, strict=True) if not outputs]:
         raise ExplainError(
             f"The model has no class for {_listing(missing)}. The dataset's labels are {_listing(labels)}; "
-            f"the model's classes are {_listing(classes)}. Rename the dataset's classes to match."
+            f"the model's classes are {_listing(classes)}. Rename the dataset's classes to match, "
+            "or give the model `classes` that name its outputs in order."
         )
     owners: dict[int, str] = {}
     for label, outputs in zip(labels, found, strict=True):
@@ -95,6 +117,6 @@ def checked_classes(classes: Iterable[object], outputs: int) -> tuple[str, ...]:
     if len(names) != outputs:
         raise ExplainError(f"The model has {outputs:,} outputs, but {len(names):,} class names: {_listing(names)}.")
     if len(set(names)) < len(names):
-        repeated = sorted({name for name in names if names.count(name) > 1})
+        repeated = sorted(name for name, count in Counter(names).items() if count > 1)
         raise ExplainError(f"Each class needs a name of its own, but these are repeated: {_listing(repeated)}.")
     return names

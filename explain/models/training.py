@@ -24,6 +24,7 @@ Batches = Callable[[int], Iterator[tuple[Tensor, Tensor]]]
 
 MANY_EXAMPLES = 20_000
 MOST_BATCH_WORDS = 16_384
+MOST_COUNTS = 4_000_000
 MOST_EPOCHS = 60
 WORD_DROPOUT = 0.15
 
@@ -111,15 +112,17 @@ def _start_from_counts(embedding: Tensor, batches: Batches, labels: Tensor, clas
 
     An LSTM that has to discover these from a few thousand sentences overfits before it has.
     """
-    counts = torch.zeros(len(embedding), classes)
-    for ids, positions in batches(128):
-        counts.index_put_((ids, labels[positions, None]), torch.tensor(1.0), accumulate=True)
-    counts = counts[UNKNOWN + 1 :]
-    prior = (counts.sum(0) + 1) / (counts.sum() + classes)
-    odds = (counts / prior + classes).log()
+    pairs = torch.cat([(ids * classes + labels[positions, None])[ids > UNKNOWN] for ids, positions in batches(128)])
+    prior = (torch.bincount(pairs % classes, minlength=classes).float() + 1) / (len(pairs) + classes)
     projection = torch.randn(classes, embedding.shape[1]) * 0.4 / math.sqrt(classes)
-    vectors = embedding[UNKNOWN + 1 :]
-    vectors.mul_(0.3).add_((odds - odds.mean(1, keepdim=True)) @ projection)
+    # A table of all words by all classes can take gigabytes, so it is made for some words at a time.
+    pairs, step = pairs.sort().values, max(1, MOST_COUNTS // classes)
+    for first in range(UNKNOWN + 1, len(embedding), step):
+        vectors = embedding[first : first + step]
+        start, stop = torch.searchsorted(pairs, torch.tensor([first, first + step]) * classes).tolist()
+        counts = torch.bincount(pairs[start:stop] - first * classes, minlength=len(vectors) * classes)
+        odds = (counts.view(-1, classes).float() / prior + classes).log()
+        vectors.mul_(0.3).add_((odds - odds.mean(1, keepdim=True)) @ projection)
 
 
 def _texts(dataset: Dataset) -> tuple[Vocabulary, Batches]:

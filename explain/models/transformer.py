@@ -18,7 +18,8 @@ from explain.modalities import Prepared, Preparer
 from explain.modalities.text import words_of
 from explain.models.classifier import Classifier
 from explain.models.labels import checked_classes, imagenet_classes, is_imagenet
-from explain.models.transforms import Logits, Transform
+from explain.models.logits import Logits
+from explain.models.transforms import Transform
 
 
 def load(name: str, folder: Path, config: Mapping[str, Any], classes: Sequence[str] | None) -> Classifier:
@@ -28,6 +29,7 @@ def load(name: str, folder: Path, config: Mapping[str, Any], classes: Sequence[s
         raise ExplainError(f"{name} needs Python code of its own, which is never run. Load it with a factory.")
     if not architecture.endswith(("ForSequenceClassification", "ForImageClassification")):
         raise ExplainError(f"{name} is a {architecture}, not a text or image classifier.")
+    _check_task(name, config, classes)
     recipe: dict[str, Any] = {"source": "transformer", "architecture": architecture}
     local = {"local_files_only": True, "trust_remote_code": False}
     try:
@@ -36,6 +38,7 @@ def load(name: str, folder: Path, config: Mapping[str, Any], classes: Sequence[s
         )
         if architecture.endswith("ForSequenceClassification"):
             tokenizer = library.AutoTokenizer.from_pretrained(folder, **local)
+            _check_tokenizer(name, folder, tokenizer, model.get_input_embeddings().num_embeddings)
             # RoBERTa and its kin keep two positions for themselves.
             longest = min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 514))
             longest = longest if longest == tokenizer.model_max_length else longest - 2
@@ -45,7 +48,9 @@ def load(name: str, folder: Path, config: Mapping[str, Any], classes: Sequence[s
         else:
             processor = library.AutoImageProcessor.from_pretrained(folder, **local)
             recipe["processor"] = [type(processor).__name__, json.loads(processor.to_json_string())]
-    except (OSError, ValueError, AttributeError, ImportError, RuntimeError) as error:
+    except ExplainError:
+        raise
+    except Exception as error:  # The library raises many kinds on a damaged or incomplete folder.
         raise ExplainError(f"{name} cannot be loaded: {error}") from error
     if report["missing_keys"]:
         raise ExplainError(f"{name} has no trained weights for {', '.join(sorted(report['missing_keys'])[:3])}.")
@@ -53,7 +58,37 @@ def load(name: str, folder: Path, config: Mapping[str, Any], classes: Sequence[s
     names = [model.config.id2label[output] for output in range(model.config.num_labels)]
     classes = classes or (imagenet_classes() if is_imagenet(names) else names)
     module, preparer = _wrap(model, recipe)
-    return Classifier(module, preparer, checked_classes(classes, len(names)), recipe)
+    return Classifier(module, preparer, checked_classes(classes, max(2, len(names))), recipe)
+
+
+def _check_task(name: str, config: Mapping[str, Any], classes: Sequence[str] | None) -> None:
+    """The library gives models of every task the same head, and only the configuration tells them apart."""
+    task, outputs = config.get("problem_type"), len(config.get("id2label") or range(config.get("num_labels", 2)))
+    if task == "regression":
+        raise ExplainError(f"{name} predicts a number (its problem_type is regression), and a study needs classes.")
+    if task == "multi_label_classification" and outputs > 1:
+        raise ExplainError(
+            f"{name} is a multi-label model, and a study needs one class for each example. "
+            "Load it with a factory that returns the output of one label."
+        )
+    if outputs == 1 and len(classes or ()) != 2:
+        raise ExplainError(
+            f"{name} has a single output. If that is the logit of a class, give the model's `classes` as two names: "
+            "first the class that a low value stands for. A model that predicts a number cannot be used."
+        )
+
+
+def _check_tokenizer(name: str, folder: Path, tokenizer: Any, embeddings: int) -> None:
+    """Without its files, the library makes a tokenizer that knows only the special tokens."""
+    files = {"tokenizer.json", *tokenizer.vocab_files_names.values()} - {"tokenizer_config.json"}
+    if not any((folder / file).exists() for file in files):
+        raise ExplainError(
+            f"{name} has no tokenizer files ({' or '.join(sorted(files))}), so it could read no word. "
+            "Add them with tokenizer.save_pretrained."
+        )
+    words = set(tokenizer.get_vocab().values()) - set(tokenizer.added_tokens_decoder)
+    if len(words) < 2 or max(words) >= embeddings:
+        raise ExplainError(f"The tokenizer of {name} has {len(words):,} tokens, but its model has {embeddings:,}.")
 
 
 def assemble(recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:
@@ -66,11 +101,12 @@ class WordPieces:
     """The model gets the text as its own tokenizer splits it; each piece is then assigned to one of our words."""
 
     tokenizer: Any
+    unicode_words: bool = True
     modality: ClassVar[str] = "text"
 
     def __call__(self, raw: str) -> Prepared:
         starts, end = [], 0
-        for word in words_of(raw):
+        for word in words_of(raw, self.unicode_words):
             starts.append(raw.index(word, end))
             end = starts[-1] + len(word)
         encoding = self.tokenizer.encode(raw)
@@ -102,7 +138,6 @@ def _wrap(model: Any, recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:
         if getattr(model.config, "pad_token_id", None) is None:
             model.config.pad_token_id = -1
         module, tokenizer = Logits(model), Tokenizer.from_str(recipe["tokenizer"])
-        # CD's reference text has this token in place of each word.
         module.mask_token_id = tokenizer.token_to_id("[MASK]") or tokenizer.token_to_id("<mask>")
         return module, WordPieces(tokenizer)
     kind, settings = recipe["processor"]

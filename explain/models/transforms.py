@@ -1,4 +1,4 @@
-"""Preprocessing that somebody else wrote: a factory's functions, or a transformers tokenizer or image processor."""
+"""Preprocessing of pictures that somebody else wrote: a factory's function, or a transformers image processor."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,23 +9,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from PIL import Image
-from torch import Tensor, nn
+from torch import Tensor
 
 from explain.errors import ExplainError
 from explain.modalities import Prepared
 from explain.modalities.image import unit_for
-
-
-class Logits(nn.Module):
-    """Hands on the logits of a model that returns them inside an object."""
-
-    def __init__(self, model: nn.Module) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, batch: Tensor) -> Tensor:
-        output = self.model(batch)
-        return getattr(output, "logits", output)
 
 
 @dataclass(frozen=True)

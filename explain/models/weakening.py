@@ -24,7 +24,7 @@ def weaken(classifier: Classifier, share: float, *, seed: int) -> Classifier:
     """A copy in which that share of each weight tensor's entries has changed places. Biases stay."""
     if not 0 < share <= 1:
         raise ExplainError(f"The share of weights to permute must be above 0 and at most 1, not {share}.")
-    weak = replace(classifier, module=copy.deepcopy(classifier.module))
+    weak = _copy(classifier)
     _swap(weak.module, _pairs(weak.module, seed), 0, share)
     return weak
 
@@ -43,7 +43,7 @@ def weaken_by(
     inputs = Selection(dataset.held_out.inputs, chosen.tolist())
     truth = classifier.outputs_for(dataset.classes)[dataset.held_out.labels[chosen]]
 
-    weak = replace(classifier, module=copy.deepcopy(classifier.module))
+    weak = _copy(classifier)
     pairs = list(_pairs(weak.module, seed))
     current, trials = 0.0, 0
 
@@ -54,7 +54,7 @@ def weaken_by(
     def accuracy_at(share: float) -> float:
         nonlocal current, trials
         _swap(weak.module, pairs, current, share)
-        accuracy = float(np.mean(weak.probabilities(inputs, report).argmax(1) == truth))
+        accuracy = float(np.mean(weak.predictions(inputs, report) == truth))
         current, trials = share, trials + 1
         return accuracy
 
@@ -93,6 +93,13 @@ def search_share(accuracy_at: Callable[[float], float], drop: float, *, start: f
             "accuracy_drop. Or ask for another drop, or use another seed or more held-out examples."
         )
     return nearest
+
+
+def _copy(classifier: Classifier) -> Classifier:
+    try:
+        return replace(classifier, module=copy.deepcopy(classifier.module))
+    except Exception as error:  # A factory's model may hold anything, such as an open file.
+        raise ExplainError(f"The model cannot be weakened, since it cannot be copied: {error}") from error
 
 
 def _weights(module: nn.Module) -> list[Tensor]:

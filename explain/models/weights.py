@@ -26,23 +26,25 @@ def from_weights(
     *,
     classes: Sequence[str] | None = None,
     vocabulary: Path | None = None,
+    names: Mapping[str, str] | None = None,
 ) -> Classifier:
     """Safe for uploads: nothing in the file can name code to run.
 
     `classes` names the outputs in order; it defaults to the dataset's classes, or ImageNet's for 1,000 outputs.
     Text models need `vocabulary`, a file with the word of each id on its own line. A file from `Classifier.save`
-    needs neither.
+    needs neither. `names` is as in `Classifier.renamed`.
     """
     info = look_up(architecture, dataset.modality if dataset else None)
     tensors, description = storage.read(path)
     if description is not None:
-        classifier = _saved(architecture, tensors, description, classes)
+        classifier = _saved(architecture, tensors, description, classes).as_saved(description)
     elif info.trainable:
         classifier = _small(architecture, tensors, dataset, classes, vocabulary)
     else:
         classifier = photo_classifier(architecture, tensors, TORCHVISION_CROP, classes, dataset)
     if not all(tensor.isfinite().all() for tensor in classifier.module.state_dict().values()):
         raise ExplainError("The weights hold NaN or infinite values.")
+    classifier = classifier.renamed(names or {})
     if dataset:
         classifier.outputs_for(dataset.classes)
     return classifier

@@ -66,7 +66,7 @@ def trained(architecture, classes=2):
 
 
 def accuracy(classifier, dataset):
-    predictions = classifier.probabilities(dataset.held_out.inputs).argmax(1)
+    predictions = classifier.predictions(dataset.held_out.inputs)
     return np.mean(predictions == classifier.outputs_for(dataset.classes)[dataset.held_out.labels])
 
 

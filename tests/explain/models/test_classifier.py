@@ -8,8 +8,10 @@ from PIL import Image
 
 from explain.errors import ExplainError
 from explain.modalities.image import Crop
-from explain.models import Classifier, weaken
+from explain.modalities.text import Vocabulary
+from explain.models import Classifier, storage, weaken
 from explain.models.labels import imagenet_classes, match_labels
+from explain.models.networks import SentenceLSTM
 from tests.explain.models.samples import data_for, saved, trained
 
 
@@ -84,3 +86,22 @@ def test_labels_that_do_not_match_are_an_error(labels, classes, message):
 def test_the_catalogs_load_without_torch():
     code = "import sys, explain.models.catalog, explain.evaluation; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_model_of_the_first_release_splits_words_as_it_did_then(tmp_path):
+    classifier, text = trained("lstm"), "so lovely😍"
+    with (tmp_path / "old").open("wb") as file:
+        storage.write(file, classifier.module, {"recipe": classifier.recipe, "classes": classifier.classes})
+    old = Classifier.load(tmp_path / "old")
+    assert set(classifier.recipe["input"]) == {"words"}
+    assert old.weights_hash == classifier.weights_hash
+    assert Classifier.load(saved(old, tmp_path)).prepare(text).words == ("so", "lovely😍")
+    assert Classifier.load(saved(classifier, tmp_path)).prepare(text).words == ("so", "lovely", "😍")
+
+
+def test_many_classes_are_predicted_in_batches_that_fit_in_memory():
+    vocabulary = Vocabulary.fit(["a"])
+    classifier = Classifier(SentenceLSTM(3, 24_000), vocabulary, tuple(map(str, range(24_000))), {})
+    sizes = [probabilities.size for _, probabilities in classifier.probability_batches(["a"] * 400)]
+    assert sum(sizes) == 400 * 24_000
+    assert max(sizes) < 5_000_000

@@ -96,3 +96,109 @@ def test_a_picture_standardised_by_its_own_statistics_is_shown_at_full_range():
 def test_a_faulty_factory_is_named_with_its_fault(path, dataset, message):
     with pytest.raises(ExplainError, match=message):
         from_factory(path, dataset())
+
+
+class Head(nn.Module):
+    """A linear model of 8 x 8 pictures, whose logits `finish` turns into what it returns."""
+
+    def __init__(self, outputs, finish):
+        super().__init__()
+        torch.manual_seed(0)
+        self.linear, self.finish = nn.Linear(64, outputs), finish
+        self.linear.weight.data *= 8
+
+    def forward(self, x):
+        return self.finish(self.linear(x.flatten(1)))
+
+
+PICTURE = Image.fromarray(np.random.default_rng(0).integers(0, 256, (8, 8), dtype=np.uint8))
+GIVEN = {}
+
+
+def grey(image):
+    return torch.from_numpy(np.array(image.convert("L").resize((8, 8)), np.float32))[None] / 255 - 0.5
+
+
+def given():
+    return {"transform": grey} | GIVEN
+
+
+def load(model, classes=("no", "yes"), **parts):
+    GIVEN.clear()
+    GIVEN.update(model=model, classes=classes, **parts)
+    return from_factory(f"{HERE}.given")
+
+
+def by_hand(z):
+    return z.exp() / z.exp().sum(1, keepdim=True)
+
+
+@pytest.mark.parametrize(
+    ("outputs", "finish", "parts"),
+    [
+        (2, lambda z: z.softmax(1), {}),
+        (2, lambda z: z.log_softmax(1), {}),
+        (2, by_hand, {}),
+        (2, lambda z: (z.sum(), z, z.softmax(1)), {}),
+        (2, lambda z: {"scores": z.squeeze()}, {}),
+        (1, lambda z: z, {}),
+        (1, lambda z: z.squeeze(), {}),
+        (1, lambda z: z.sigmoid()[:, 0], {}),
+        (1, lambda z: z.sigmoid_(), {}),
+        (1, lambda z: 1 / (1 + (-z).exp()), {"output": "probabilities"}),
+    ],
+)
+def test_a_model_keeps_its_own_probability_however_it_returns_it(outputs, finish, parts, tmp_path):
+    classifier = Classifier.load(saved(load(Head(outputs, finish), **parts), tmp_path))
+    linear, x = Head(outputs, None).linear, grey(PICTURE).flatten()
+    weights = (linear.weight[-1] - linear.weight[0] * (outputs - 1)).detach()
+    log_odds = (weights @ x + linear.bias[-1] - linear.bias[0] * (outputs - 1)).detach()
+
+    np.testing.assert_allclose(classifier.probabilities([PICTURE] * 2)[:, 1], log_odds.sigmoid(), atol=1e-5)
+    for method in ("occlusion", "ig"):
+        no, yes = (explain_example(classifier, PICTURE, method, target=each).attribution.scores for each in (0, 1))
+        np.testing.assert_allclose((yes - no).ravel(), weights * x, atol=1e-4)
+
+
+@pytest.mark.parametrize("finish", [lambda z: z, torch.sigmoid])
+def test_cd_follows_a_model_with_one_logit(finish):
+    classifier = load(Head(1, finish))
+    no, yes = (explain_example(classifier, PICTURE, "cd", target=each).attribution.scores for each in (0, 1))
+    assert np.abs(yes).max() > 0
+    np.testing.assert_allclose(no, -yes)
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda model: torch.compile(model, backend="eager"), nn.Module.double, nn.DataParallel]
+)
+def test_a_wrapped_model_is_weakened_and_stored_without_changing_the_original(wrap, tmp_path):
+    strong = load(wrap(Head(2, lambda z: z)))
+    weak = Classifier.load(saved(weaken(strong, 1, seed=0), tmp_path))
+    expected = Head(2, by_hand)(grey(PICTURE)[None]).detach()
+    np.testing.assert_allclose(strong.probabilities([PICTURE]), expected, atol=1e-5)
+    assert not np.allclose(weak.probabilities([PICTURE]), expected, atol=1e-2)
+
+
+def bound_to_the_original():
+    model = Head(2, lambda z: z)
+    forward = model.forward
+    model.forward = lambda x: forward(x)
+    return model
+
+
+@pytest.mark.parametrize(
+    ("model", "classes", "message"),
+    [
+        (Head(3, torch.sigmoid), "abc", "multi-label"),
+        (Head(1, lambda z: z), ["price"], "predicts a number"),
+        (Head(1, lambda z: 1 / (1 + (-z).exp())), "ab", "could be logits or probabilities"),
+        (Head(2, lambda z: (z, z * 2)), "ab", "several tensors"),
+        (Head(2, lambda z: z.argmax(1)), "ab", "must return its logits"),
+        (Head(8, lambda z: z.view(-1, 2, 4)), "ab", r"not \(batch, classes\)"),
+        (Head(2, lambda z: z.cumsum(0)), "ab", "other logits in a batch"),
+        (bound_to_the_original(), "ab", "does not use its own weights"),
+    ],
+)
+def test_a_model_that_would_give_wrong_answers_is_refused(model, classes, message):
+    with pytest.raises(ExplainError, match=message):
+        load(model, list(classes))

@@ -1,16 +1,19 @@
 import json
+import re
+import shutil
 
 import numpy as np
 import pytest
 import torch
 import transformers
 from PIL import Image
+from safetensors.torch import save_file
 
 from explain.data import read_dataset
 from explain.errors import ExplainError
 from explain.examples import explain_example
 from explain.modalities.base import Selection
-from explain.models import Classifier, from_hub, weaken
+from explain.models import Classifier, from_hub, hub, weaken
 from tests.explain.models.samples import saved
 
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "it", "isn", "'", "t", "un", "##watch", "##able", "!"]
@@ -125,6 +128,73 @@ def test_a_repository_that_cannot_be_used_safely_is_refused(config, weights, mes
     (tmp_path / weights).touch()
     with pytest.raises(ExplainError, match=message):
         from_hub(tmp_path)
+
+
+def changed(folder, copy, without="nothing", **settings):
+    shutil.copytree(folder, copy, ignore=shutil.ignore_patterns(without), dirs_exist_ok=True)
+    (copy / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | settings))
+    return copy
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"without": "tokenizer*"}, "no tokenizer files"),
+        ({"without": "tokenizer.json"}, "no tokenizer files"),
+        ({"problem_type": "regression"}, "predicts a number"),
+        ({"problem_type": "multi_label_classification"}, "multi-label"),
+        ({"id2label": {"0": "score"}}, "single output"),
+        ({"dim": 16}, "cannot be loaded"),
+    ],
+)
+def test_a_folder_that_would_give_wrong_answers_is_refused(bert, tmp_path, change, message):
+    with pytest.raises(ExplainError, match=message):
+        from_hub(changed(bert, tmp_path, **change))
+
+
+def test_a_single_logit_gives_two_classes(bert, tmp_path):
+    config = transformers.AutoConfig.from_pretrained(bert, num_labels=1)
+    model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
+    model.save_pretrained(changed(bert, tmp_path))
+    classifier = from_hub(tmp_path, classes=["fine", "rude"])
+    expected = model(classifier.prepare("it isn't").x[None]).logits.sigmoid().item()
+    assert classifier.probabilities(["it isn't"])[0, 1] == pytest.approx(expected, abs=1e-5)
+
+
+def test_classes_take_the_names_given_to_the_labels(bert):
+    assert from_hub(bert).renamed({"1": "Liked", "0": "Disliked"}).classes == ("Disliked", "Liked")
+    named = from_hub(bert, classes=["NEGATIVE", "POSITIVE"])
+    assert named.renamed({"positive": "Liked", "1": "Negative"}).classes == ("Negative", "Liked")
+    with pytest.raises(ExplainError, match="no class for 'Both'"):
+        named.renamed({"positive": "Both", "negative": "Both"}).outputs_for(["Both"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "red_columns", "top_left"),
+    [
+        ({"crop_pct": 1.0}, 0, (0, 0, 255)),
+        ({"crop_pct": 1.0, "crop_mode": "squash"}, 8, (255, 0, 0)),
+        ({"crop_mode": "squash"}, 7, (255, 0, 0)),
+        ({"crop_pct": 1.0, "crop_mode": "border"}, 8, (124, 116, 104)),
+    ],
+)
+def test_timms_crop_settings_are_followed(settings, red_columns, top_left, tmp_path, monkeypatch):
+    """The picture's left quarter is red. Without a crop_pct, timm keeps 87.5%: here 32 of 36 columns."""
+    settings = {"input_size": [3, 32, 32], "interpolation": "nearest"} | settings
+    (tmp_path / "config.json").write_text(json.dumps({"architecture": "resnet18", "pretrained_cfg": settings}))
+    save_file({}, tmp_path / "model.safetensors")
+    monkeypatch.setattr(hub, "photo_classifier", lambda architecture, tensors, crop, classes: crop)
+    picture = Image.new("RGB", (128, 64), "blue")
+    picture.paste("red", (0, 0, 32, 64))
+    seen = from_hub(tmp_path)(picture).image
+    assert (seen.shape, np.sum(seen[16, :, 0] == 255), tuple(seen[0, 0])) == ((32, 32, 3), red_columns, top_left)
+
+
+def test_a_name_is_pinned_to_a_commit_that_loads():
+    name = hub.pinned("timm/resnet18.a1_in1k")
+    assert re.fullmatch(r"timm/resnet18\.a1_in1k@[0-9a-f]{40}", name)
+    assert hub.pinned("timm/resnet18.a1_in1k@main") == hub.pinned(name) == name
+    assert from_hub(name).renamed({"n01443537": "Goldie", "2": "2"}).classes[1:3] == ("Goldie", "great white shark")
 
 
 def test_a_malformed_name_is_refused():
