@@ -32,7 +32,9 @@ def t_test(name: str, estimate: Estimate, alternative: Alternative = "two-sided"
     )
 
 
-def contrast(task: Task, rows: dict[str, np.ndarray], a: str, b: str, alternative: Alternative) -> Contrast:
+def contrast(
+    task: Task, rows: dict[str, np.ndarray], a: str, b: str, alternative: Alternative, with_model: bool = True
+) -> Contrast:
     pairing = pair(task.participant.codes, task.item.codes, rows[a], rows[b])
     sample = pairing.sample(task.value)
     described = Contrast(
@@ -77,7 +79,7 @@ def contrast(task: Task, rows: dict[str, np.ndarray], a: str, b: str, alternativ
         paper=paper,
         paper_reason=paper_reason,
     )
-    if not min_f:
+    if not (min_f and with_model):
         return tested
     observations, weights = pairing.observations(task.participant.codes, task.value)
     if why := why_no_model(observations):

@@ -134,15 +134,18 @@ def analyze_measure(
     why = f"a secondary measure has over {MANY_PARTICIPANTS} participants, with whom the two differ little"
     tests, subject = Tests(measure, observations, why if skipped else None), Subject(measure.title, measure.kind)
     factors = [name for name, labels in observations.factors.items() if len(labels.names) > 1]
-    families: list[tuple[str, dict[str, str]]] = [(name, {}) for name in factors]
-    simple = list(_simple_families(observations, factors))
-    if full and sum(len(_pairs(observations, name, reference)) for name, _ in simple) <= MAX_SIMPLE_CONTRASTS:
+    families: list[list[tuple[str, tuple[str, str], dict[str, str]]]] = [
+        [(name, pair, {}) for pair in _pairs(observations, name, reference)] for name in factors
+    ]
+    simple = [
+        [(name, pair, at) for at in _other_levels(observations, name, factors) for _, pair, _ in family]
+        for name, family in zip(factors, families, strict=True)
+    ]
+    if full and sum(map(len, simple)) <= MAX_SIMPLE_CONTRASTS:
         families += simple
     contrasts = []
-    for name, at in families:
-        family = [
-            found for pair in _pairs(observations, name, reference) if (found := tests.contrast({name: pair}, at))
-        ]
+    for planned in families:
+        family = [found for name, pair, at in planned if (found := tests.contrast({name: pair}, at))]
         contrasts += [with_verdicts(each, subject, "two-sided", len(family)) for each in with_holm(family)]
     effects = [tests.effect(term) for term in terms_of(factors)]
     adjusted = holm(np.array([effect.p for effect in effects], float)).tolist()
@@ -163,7 +166,7 @@ def analyze_measure(
         n_trials=len(observations.value),
         within=tuple(observations.within(observations.participant)),
         cells=_cells(block, measure, observations, kept),
-        effects=tuple(with_effect_verdicts(effect, subject) for effect in effects),
+        effects=tuple(with_effect_verdicts(effect, subject, contrasts) for effect in effects),
         contrasts=tuple(contrasts),
         formula=str(formula) if formula.random else None,
         models=tuple(models),
@@ -178,12 +181,10 @@ def _pairs(observations: Observations, factor: str, reference: str | None) -> li
     return [(later, earlier) for earlier, later in combinations(levels, 2)]
 
 
-def _simple_families(observations: Observations, factors: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each factor at each combination of the others' levels, which is how an interaction is read."""
-    for name in factors:
-        if others := [each for each in factors if each != name]:
-            for levels in product(*(observations.factors[each].names for each in others)):
-                yield name, dict(zip(others, levels, strict=True))
+def _other_levels(observations: Observations, factor: str, factors: Sequence[str]) -> list[dict[str, str]]:
+    """Each combination of the other factors' levels. Comparing at each is how an interaction is read."""
+    others = {name: observations.factors[name].names for name in factors if name != factor}
+    return [dict(zip(others, levels, strict=True)) for levels in product(*others.values())] if others else []
 
 
 def _cells(block: Block, measure: Measure, observations: Observations, kept: np.ndarray) -> tuple[Cell, ...]:

@@ -72,7 +72,9 @@ def judge(
         for n, (p_holm, p_equivalence) in enumerate(holm(p).T.tolist()):
             findings[n][verdict] = _finding(hypotheses[n], *tested[n], verdict, p_holm, p_equivalence, len(hypotheses))
     return tuple(
-        HypothesisResult(f"H{n}", each.statement(subject), each.block, each.measure, each.smallest_effect, found, own)
+        HypothesisResult(
+            f"H{n}", each.statement(subject), each.block, each.measure, subject.kind, each.smallest_effect, found, own
+        )
         for n, (each, (subject, found), own) in enumerate(zip(hypotheses, tested, findings, strict=True), start=1)
     )
 

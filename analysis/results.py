@@ -267,6 +267,7 @@ class HypothesisResult:
     statement: str
     block: str
     measure: str
+    kind: Kind
     smallest_effect: float | None
     contrast: Contrast | None
     verdicts: dict[str, Finding]

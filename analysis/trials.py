@@ -225,7 +225,7 @@ class _Reader:
                 meaning = meaning.replace("right", "the model's prediction").replace("truth", "model's prediction")
             own = replace(main, meaning=meaning, r=r)
             if name != "final":
-                own = replace(own, name=f"{name}_{main.name}", title=f"{main.title} of {name}")
+                own = replace(own, name=f"{name}_{main.name}", title=f"{main.title} on “{name}”")
             yield own, definitions[0](trials)
 
     def _of_others(self, questions: Mapping[str, Question]) -> Iterator[tuple[Measure, np.ndarray]]:

@@ -1,6 +1,6 @@
 """Numbers and verdicts in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from analysis.measures import Kind
@@ -185,8 +185,15 @@ def _verdict(contrast: Contrast, name: str, subject: Subject, alternative: Alter
     return Verdict(p < ALPHA, f"{lead}, {claim}{describe_where(contrast.at)} ({evidence}).{remark}", p)
 
 
-def with_effect_verdicts(effect: Effect, subject: Subject) -> Effect:
+def with_effect_verdicts(effect: Effect, subject: Subject, contrasts: Sequence[Contrast]) -> Effect:
     first, *others = effect.factors
+    simple = [c for c in contrasts if c.factor == first and others and list(c.at) == others]
+    shape = ""
+    if 0 < len(simple) <= 4:
+        scale = subject.scale
+        shape = " and ".join(
+            f"{c.a} − {c.b} is {scale.signed(c.difference)}{scale.unit}{describe_where(c.at)}" for c in simple
+        )
     claim = f"{subject.noun} depends on {first}"
     if others:
         together = " together" * (len(others) > 1)
@@ -195,6 +202,7 @@ def with_effect_verdicts(effect: Effect, subject: Subject) -> Effect:
     for name, lead in LEADS.items():
         if test := getattr(effect, name):
             said = claim if test.p < ALPHA else f"the data do not show that {claim}"
+            said += f": {shape}" if shape and test.p < ALPHA and name == "these_examples" else ""
             sentence = f"{lead}, {said} ({TEST_NAMES[test.test]}, {describe_f_test(test)})."
             verdicts[name] = Verdict(test.p < ALPHA, sentence, test.p)
         else:

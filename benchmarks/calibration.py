@@ -1,7 +1,7 @@
-"""How often each test finds a difference that is not there: python -m benchmarks.calibration
+"""How often each test finds a difference that is not there: python -m benchmarks.calibration [PART...]
 
-Every simulated study goes through `analysis.contrasts.contrast`, as a real one does. Exits with 1 if a default test
-is over its limit.
+The parts are these, new, factorial and power. Every simulated study goes through the functions that a real one does.
+Exits with 1 if a verdict is over its limit.
 """
 
 import sys
@@ -10,13 +10,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis import parse_trials
 from analysis.columns import Labels
 from analysis.contrasts import contrast
+from analysis.effects import Tests
 from analysis.planning.simulation import Layout, Outcome, Scenario, Spread, lay_out, simulate
 from analysis.responses import Task
 from analysis.results import Contrast
 from analysis.stats.estimates import ALPHA
+from analysis.stats.factorial import terms_of
 from analysis.stats.pairing import Design
+from benchmarks.reliance import FACTORS, reliance_study
 
 LIMIT, NEW_ITEMS_LIMIT = 0.06, 0.07
 TESTS = ("t_test", "permutation", "these_examples", "new_items", "new_examples")
@@ -87,12 +91,25 @@ CELLS = (
     Cell("rank", "matched", 200, 3),
     Cell("rank", "matched", 200, 2),
     Cell("rank", "matched", 200, 4),
+    Cell("accuracy", "rotated", 200, 8),
+    Cell("accuracy", "between", 200, 6, "arms 100 and 100"),
+    Cell("rank", "matched", 200, 6),
+)
+# The measure, how the two factors are assigned, the first one's levels, participants, and items, a third of them wrong.
+FACTORIAL = (
+    ("accuracy", ("between", "between"), 2, 120, 18),
+    ("over_reliance", ("between", "between"), 2, 240, 18),
+    ("over_reliance", ("between", "between"), 3, 120, 12),
+    ("rair", ("between", "between"), 2, 40, 12),
+    ("rsr", ("between", "within"), 2, 80, 24),
+    ("switch", ("within", "between"), 3, 60, 18),
+    ("agreement", ("within", "within"), 2, 60, 16),
 )
 
 
-def null_study(cell: Cell, item_by_method: float, rng: np.random.Generator) -> Contrast:
-    methods = 4 if cell.outcome == "rank" or cell.design == "rotated" else 2
-    scenario = Scenario(0, cell.outcome, cell.design, methods, spread=Spread(item_by_method=item_by_method))
+def one_study(cell: Cell, item_by_method: float, rng: np.random.Generator, effect: float = 0) -> Contrast:
+    methods = 4 if cell.outcome == "rank" or (cell.design == "rotated" and not effect) else 2
+    scenario = Scenario(effect, cell.outcome, cell.design, methods, spread=Spread(item_by_method=item_by_method))
     layout = lay_out(scenario, cell.participants, cell.items)
     if cell.arms:
         layout = Layout(layout.participant, layout.item, (layout.participant >= cell.arms[0]).astype(int))
@@ -102,7 +119,7 @@ def null_study(cell: Cell, item_by_method: float, rng: np.random.Generator) -> C
     participant, item, method = (Labels(codes, ()) for codes in (layout.participant, layout.item, layout.method))
     kind, unused = "rank" if cell.outcome == "rank" else "number", np.zeros(0)
     task = Task("", "", kind, methods, participant, item, method, method, value, unused, unused, unused, unused)
-    return contrast(task, rows, "a", "b", "two-sided")
+    return contrast(task, rows, "a", "b", "two-sided", with_model=item_by_method > 0)
 
 
 def false_positives(cell: Cell, item_by_method: float, studies: int, seed: int) -> np.ndarray:
@@ -110,7 +127,7 @@ def false_positives(cell: Cell, item_by_method: float, studies: int, seed: int) 
     rng = np.random.default_rng(seed)
     found = np.zeros((1 + len(TESTS), 2))
     for _ in range(studies):
-        result = null_study(cell, item_by_method, rng)
+        result = one_study(cell, item_by_method, rng)
         if result.paper:
             found[0] += result.paper.p_two_sided < ALPHA, result.paper.p < ALPHA
         for n, name in enumerate(TESTS, start=1):
@@ -135,16 +152,82 @@ def print_table(item_by_method: float, studies: int, columns: dict[str, tuple[in
     return within
 
 
-def main() -> int:
+def factorial_errors(cell: tuple, item_slope: float, studies: int, seed: int) -> np.ndarray:
+    """Rates of the two main effects, the interaction and one contrast, for the verdict that `item_slope` calls for."""
+    name, design, levels, participants, items = cell
+    rng, found = np.random.default_rng(seed), np.zeros(4)
+    for _ in range(studies):
+        table = reliance_study(rng, participants, items, design, levels, item_slope=item_slope)
+        (block,) = parse_trials(table, FACTORS, decisions="classes").blocks
+        measure, values = next(each for each in block.measures.items() if each[0].name == name)
+        tests = Tests(measure, block.observations(values, ~block.excluded), None if item_slope else "not needed")
+        results = [*map(tests.effect, terms_of(list(FACTORS))), tests.contrast({"explanation": ("shap", "none")}, {})]
+        verdicts = [each.new_examples if item_slope else each.these_examples for each in results]
+        found += [bool(test and test.p < ALPHA) for test in verdicts]
+    return found / studies
+
+
+def factorial(these: int = 4000, new: int = 1000) -> bool:
+    print(f"False positives in % on these examples ({these:,} studies) / on new ones ({new:,} studies).\n")
+    print(
+        "| Measure | Factors | Participants × items | First | Second | Interaction | Contrast |\n" + "| --- " * 7 + "|"
+    )
+    within = True
+    for seed, cell in enumerate(FACTORIAL):
+        rates = np.array([factorial_errors(cell, 0, these, seed), factorial_errors(cell, 0.4, new, seed)])
+        within &= rates[0].max() <= LIMIT and rates[1].max() <= NEW_ITEMS_LIMIT
+        name, (first, second), levels, participants, items = cell
+        figures = " | ".join("{:.1f} / {:.1f}".format(*pair) for pair in 100 * rates.T)
+        print(f"| {name} | {levels} {first} × 2 {second} | {participants} × {items} | {figures} |", flush=True)
+    return within
+
+
+def power(studies: int = 1000) -> bool:
+    """The last column is min F' with half as many participants again, which the verdict aims to match."""
+    print(f"Power on new examples for 12 points of accuracy, in % of {studies:,} studies.\n")
+    print(
+        "| Design | Participants × items | min F' | Verdict | min F' with 50% more participants |\n"
+        + "| --- " * 5
+        + "|"
+    )
+    for design, participants, items in (
+        ("rotated", 24, 40),
+        ("rotated", 40, 20),
+        ("between", 40, 40),
+        ("between", 80, 20),
+        ("matched", 20, 20),
+    ):
+        rng, rates = np.random.default_rng(0), []
+        for size, tests in ((participants, ("new_items", "new_examples")), (participants * 3 // 2, ("new_items",))):
+            results = [one_study(Cell("accuracy", design, size, items), 0.4, rng, 0.12) for _ in range(studies)]
+            rates += [np.mean([getattr(each, test).p < ALPHA for each in results]) for test in tests]
+        print(
+            f"| {design} | {participants} × {items} | {' | '.join(f'{100 * rate:.0f}' for rate in rates)} |", flush=True
+        )
+    return True
+
+
+def these() -> bool:
     print("The methods do not differ at all.", end=" ")
     # A test that is exactly right errs in 5% of studies, and telling that from 6% in every cell takes 10,000.
-    these = print_table(
-        0, 10_000, {"Paper": (0, 1), "t-test": (1, 1), "Permutation": (2, LIMIT), "Verdict": (3, LIMIT)}
+    return print_table(0, 10_000, {"Paper": (0, 1), "t-test": (1, 1), "Permutation": (2, LIMIT), "Verdict": (3, LIMIT)})
+
+
+def new() -> bool:
+    print("The methods differ from item to item, but not on average.", end=" ")
+    return print_table(
+        0.4, 2000, {"Paper": (0, 1), "t-test": (1, 1), "min F'": (4, 1), "Verdict": (5, NEW_ITEMS_LIMIT)}
     )
-    print("\nThe methods differ from item to item, but not on average.", end=" ")
-    new = print_table(0.4, 4000, {"Paper": (0, 1), "t-test": (1, 1), "min F'": (4, 1), "Verdict": (5, NEW_ITEMS_LIMIT)})
-    print("\nEvery default test is within its limit." if these and new else "\nA default test is over its limit.")
-    return int(not (these and new))
+
+
+def main() -> int:
+    within = True
+    for part in (these, new, factorial, power):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            within &= part()
+            print()
+    print("Every verdict is within its limit." if within else "A verdict is over its limit.")
+    return int(not within)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,9 @@ from analysis.wording import Scale, p_value
 VERDICTS = {"these_examples": "these examples", "new_examples": "new examples"}
 
 
+NO_CHANGE = "none"
+
+
 def exclusions_table(results: Results) -> Table:
     """Rows in which a verdict changes come first."""
     main = dict(_rows(results.hypotheses, results.analyses, results.measures))
@@ -25,7 +28,7 @@ def exclusions_table(results: Results) -> Table:
             if verdicts[name][1] != verdicts_all[name][1]
         )
         p = [each[name][0] for name in VERDICTS for each in (verdicts, verdicts_all)]
-        rows.append((*key, difference, difference_all, *p, changes or "none"))
+        rows.append((*key, difference, difference_all, *p, changes or NO_CHANGE))
     columns = [
         Column("Measure"),
         Column("Comparison"),
@@ -35,7 +38,9 @@ def exclusions_table(results: Results) -> Table:
         Column("Change of verdict"),
     ]
     note = "All: with the excluded answers. New: on new examples. Each p is the one that its verdict used."
-    return Table("Results with and without exclusions", columns, sorted(rows, key=lambda row: row[-1] == "none"), note)
+    return Table(
+        "Results with and without exclusions", columns, sorted(rows, key=lambda row: row[-1] == NO_CHANGE), note
+    )
 
 
 def _rows(

@@ -34,16 +34,21 @@ def measure_tables(found: MeasureAnalysis) -> dict[str, Table]:
 
 def hypotheses_table(hypotheses: tuple[HypothesisResult, ...]) -> Table:
     columns = [
-        *map(Column, ("", "Hypothesis", "These examples")),
+        *map(Column, ("Name", "Hypothesis", "Examples", "Outcome")),
+        Column("Diff.", str),
+        Column("95% CI", str),
         Column("p", p_value),
-        Column("New examples"),
-        Column("p, new", p_value),
+        Column("p, equivalence", p_value),
     ]
-    rows = [
-        (each.name, each.statement, *(cell for own in each.verdicts.values() for cell in (own.outcome, own.p_holm)))
-        for each in hypotheses
-    ]
-    return Table("Declared hypotheses", columns, rows, "The p-values are Holm-adjusted over the hypotheses.")
+    rows = []
+    for each in hypotheses:
+        scale, found = Scale(each.kind), each.contrast
+        for name, own in each.verdicts.items():
+            interval = getattr(getattr(found, name, None), "ci95", None)
+            lead = (each.name, each.statement if name == "these_examples" else "", name.partition("_")[0], own.outcome)
+            difference = found and scale.signed(found.difference) + scale.unit.replace(" percentage", "")
+            rows.append((*lead, difference, interval and scale.interval(interval), own.p_holm, own.p_equivalence))
+    return Table("Hypothesis tests", columns, rows, "The p-values are Holm-adjusted over the hypotheses.")
 
 
 def model_table(heading: str, model: MixedModel) -> Table:

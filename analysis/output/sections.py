@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from analysis.output.exclusions import exclusions_table
+from analysis.output.exclusions import NO_CHANGE, exclusions_table
 from analysis.output.measure_tables import comparison_label, hypotheses_table, measure_tables, model_table
 from analysis.output.procedure_text import describe_analysis
 from analysis.output.table import Table
@@ -63,9 +63,13 @@ def result_sections(results: Results) -> list[Section]:
 def further_sections(results: Results, sections: Sequence[Section], methods: str) -> list[Section]:
     """`sections` and `methods` say what the answers alone do not hold."""
     exclusions = exclusions_table(results)
+    changes = sum(row[-1] != NO_CHANGE for row in exclusions.rows)
+    changed = (
+        f"With the excluded answers, a verdict changes in {changes or 'none'} of the {len(exclusions.rows)} tests."
+    )
     procedure = describe_analysis(results) if results.analyses or results.measures else ""
     return [
-        *([Section("Exclusions", tables=[exclusions])] if exclusions.rows else []),
+        *([Section("Exclusions", [changed], [exclusions])] if exclusions.rows else []),
         *sections,
         Section("Methods", [text for text in (methods, procedure) if text]),
     ]
@@ -120,7 +124,7 @@ def _declared_models(results: Results) -> Iterator[Section]:
         Card(
             sentence_case(each.block) or "No fit",
             each.warning,
-            [Claim(term, [verdict]) for term, verdict in each.verdicts.items()],
+            [Claim(term.replace(":", " × "), [verdict]) for term, verdict in each.verdicts.items()],
             {f"declared-model-{each.block[:40]}": model_table(sentence_case(each.block) or "Declared", each.model)},
         )
         for each in results.models
