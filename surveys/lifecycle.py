@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
+from django.db.models import TextField
+from django.db.models.functions import Coalesce, Concat
 from django.utils import timezone
 
 from surveys.cleanup import delete_unused, scrub_database, used_by
@@ -148,7 +150,9 @@ def content_hash(study: Study) -> str:
 
     Researchers publish this hash, so it reads only what was stored, and how it is made must never change.
     """
-    stimuli = sorted(study.stimuli.values_list("key", "prediction", "figure__sha256"))
+    # An imported stimulus has no artifact. Its picture is named by its hash.
+    drawn = Coalesce("figure__sha256", Concat("html", "picture", output_field=TextField()), output_field=TextField())
+    stimuli = sorted(study.stimuli.values_list("key", "prediction", drawn))
     content = [_design(json.loads(study.spec_json), uploads_of(study)), study.items_json, stimuli]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 

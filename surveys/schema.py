@@ -1,9 +1,12 @@
 """What all parts of the study file have in common. The admin builds its forms from these types and descriptions."""
 
 import enum
+import importlib
+import pkgutil
+from collections.abc import Iterable
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, model_validator
 
 from surveys.unquoted import as_declared
 
@@ -55,8 +58,21 @@ DottedPath = Annotated[str, StringConstraints(pattern=_DOTTED, max_length=200), 
 DatasetName = Annotated[Line, Holds.DATASET]
 ModelName = Annotated[Line, Holds.MODEL]
 MethodName = Annotated[Line, Holds.METHOD]
+OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+"""For a list that may be written as its only entry, without the brackets."""
 
 
 def repeated(values: list[str] | tuple[str, ...]) -> str | None:
     """The first value that stands twice."""
     return next((value for place, value in enumerate(values) if value in values[:place]), None)
+
+
+def require(key: str, kind: str, name: str, known: Iterable[str]) -> None:
+    if name not in (known := list(known)):
+        raise ValueError(f"{key}: there is no {kind} '{name}' (there are: {', '.join(known) or 'none'})")
+
+
+def import_modules(package: str) -> None:
+    """Each module of such a package registers what it defines, so that nothing else has to list them."""
+    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+        importlib.import_module(f"{package}.{module.name}")

@@ -1,34 +1,73 @@
 """A participant's whole sequence of pages, from the study's seed and their slot."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
-from surveys.design import seeded
-from surveys.items.item import Item
+from surveys.design import Assignment, Levels, applies, assign, seeded
 from surveys.spec import StudySpec
-from surveys.trials.base import Page, PageKind
+from surveys.trials import Block, Item
+from surveys.trials.base import SECONDS_TO_READ, Page, PageKind
+
+Items = Sequence[Sequence[Item]]
 
 
-def sequence_for(spec: StudySpec, items: Sequence[Sequence[Item]], slot: int) -> list[tuple[int | None, Page]]:
+def assignment_of(spec: StudySpec, slot: int) -> Assignment:
+    return assign(spec.factors, spec.seed, slot, spec.unused_factors)
+
+
+def levels_of(spec: StudySpec, slot: int) -> Levels:
+    """Of the between-subject factors."""
+    return assignment_of(spec, slot).levels
+
+
+def blocks_for(spec: StudySpec, assignment: Assignment) -> Iterator[tuple[int, Block]]:
+    return ((place, block) for place, block in enumerate(spec.blocks) if applies(block.when, assignment.levels))
+
+
+def sequence_for(spec: StudySpec, items: Items, slot: int) -> list[tuple[int | None, Page]]:
     """Each page with the place of its block in the study."""
     pages: list[tuple[int | None, Page]] = [(None, Page(PageKind.WELCOME))]
-    for place, block in enumerate(spec.blocks):
+    assignment = assignment_of(spec, slot)
+    for place, block in blocks_for(spec, assignment):
         rng = seeded(spec.seed, "block", place, slot)
-        pages += [(place, page) for page in block.pages(items[place], spec.seed, slot, rng)]
+        pages += [(place, page) for page in block.pages(items[place], assignment, rng)]
     return pages
 
 
+def describe_levels(levels: Levels) -> str:
+    return ", ".join(f"{factor}: {level}" for factor, level in levels.items())
+
+
 def condition_of(spec: StudySpec, slot: int) -> str:
-    """The between-subjects arms of a slot; empty when everyone gets the same."""
-    return ", ".join(dict.fromkeys(filter(None, (block.condition(spec.seed, slot) for block in spec.blocks))))
+    """The between-subject levels and arms of a slot; empty when everyone gets the same."""
+    assignment = assignment_of(spec, slot)
+    arms = (block.arm(assignment) for _, block in blocks_for(spec, assignment))
+    return ", ".join(dict.fromkeys(filter(None, [describe_levels(assignment.levels), *arms])))
 
 
-def balance_key(spec: StudySpec, slot: int) -> list[tuple[object, ...]]:
-    return [block.balance_key(spec.seed, slot) for block in spec.blocks]
+def first_slots(spec: StudySpec) -> dict[str, int]:
+    """The first slot of each condition, in the order of their names."""
+    cells = math.prod(len(factor.between) or 1 for factor in spec.factors.values())
+    arms = max((len(block.methods) for block in spec.explanation_blocks.values()), default=1)
+    return dict(sorted({condition_of(spec, slot): slot for slot in reversed(range(cells * arms))}.items()))
 
 
-def expected_minutes(spec: StudySpec, items: Sequence[Sequence[Item]]) -> int:
-    pages = sequence_for(spec, items, 0)
-    seconds = sum(
-        spec.blocks[place].seconds_per_page if place is not None and page.takes_answer else 20 for place, page in pages
+def balance_key(spec: StudySpec, items: Items, slot: int) -> list[object]:
+    """Slots with equal keys can stand in for each other."""
+    assignment = assignment_of(spec, slot)
+    return [
+        assignment.levels,
+        *(block.balance_key(items[at], assignment) for at, block in blocks_for(spec, assignment)),
+    ]
+
+
+def expected_minutes(spec: StudySpec, items: Items) -> int:
+    """Of the longest condition, since people agree before they have one."""
+    seconds = (
+        sum(
+            SECONDS_TO_READ if place is None else spec.blocks[place].seconds_on(page)
+            for place, page in sequence_for(spec, items, slot)
+        )
+        for slot in first_slots(spec).values()
     )
-    return max(1, round(seconds / 60))
+    return max(1, round(max(seconds) / 60))

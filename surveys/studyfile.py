@@ -4,7 +4,9 @@ import importlib.util
 import io
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +21,11 @@ from ruamel.yaml.scalarstring import walk_tree
 from explain.data import pack
 from surveys import files
 from surveys.errors import StudyError
+from surveys.items.imported import ItemSet, open_items, pack_items
 from surveys.lifecycle import Upload
 from surveys.schema import Holds
 from surveys.spec import StudySpec, parse_spec
+from surveys.trials.selection import select_imported
 from surveys.unquoted import Unquoted
 
 MAX_BYTES = 1_000_000
@@ -88,30 +92,47 @@ def collect_files(spec: StudySpec, folder: Path) -> dict[str, Upload]:
     }
     if missing := [str(source) for source in sources.values() if not source.exists()]:
         raise StudyError(f"The study names files that do not exist: {', '.join(missing)}")
-    return {path: _collect(source, patterns.get(path)) for path, source in sources.items()}
+    with ExitStack() as stack:
+        # Every table of items is checked before anything is stored.
+        with_pictures = defaultdict(list)
+        for name, each in spec.imported_sets.items():
+            table = sources[each.path]
+            pictures = (sources[each.pictures], Path(each.pictures).name) if each.pictures else None
+            found = stack.enter_context(open_items(name, each, (table, table.name), pictures, table.parent))
+            select_imported(spec.trials_on(name), found, spec.seed)
+            if found.rows.pictures.used and not pictures:
+                with_pictures[each.path].append(found)
+        return {path: _collect(each, patterns.get(path), with_pictures[path]) for path, each in sources.items()}
 
 
 def write_study_folder(spec: StudySpec, uploads: Mapping[str, Upload], folder: Path) -> Path:
     """Write a study file beside copies of the files that it names, ready for load_study anywhere."""
     data = spec.as_data()
-    for section in ("datasets", "models", "methods"):
+    for section in ("datasets", "models", "methods", "items"):
         for name, part in getattr(spec, section).items():
             for key, path in part.holding(Holds.FILE).items():
                 if upload := uploads.get(path):
                     copy = Path(section, name, get_valid_filename(upload.name))
                     (folder / copy.parent).mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(files.local_path(upload.stored.name), folder / copy)
-                    data[section][name] |= {key: copy.as_posix()} | ({"package": ""} if key == "path" else {})
+                    data[section][name] |= {key: copy.as_posix()} | (
+                        {"package": ""} if section == "datasets" and key == "path" else {}
+                    )
     folder.mkdir(parents=True, exist_ok=True)
     file = folder / f"{spec.slug}.yaml"
     file.write_text(write_study_file(parse_spec(data)), encoding="utf-8")
     return file
 
 
-def _collect(source: Path, pattern: str | None) -> Upload:
+def _collect(source: Path, pattern: str | None, item_sets: Sequence[ItemSet]) -> Upload:
+    """A table of items is stored together with the pictures that lie beside it."""
     with tempfile.TemporaryFile() as packed:
-        pack(source, packed, pattern=pattern or None)
-        return Upload(source.resolve().name + ".zip" * source.is_dir(), files.store("sources", packed))
+        if item_sets:
+            pack_items(item_sets, packed)
+        else:
+            pack(source, packed, pattern=pattern or None)
+        zipped = (source.is_dir() or bool(item_sets)) and source.suffix.lower() != ".zip"
+        return Upload(source.resolve().name + ".zip" * zipped, files.store("sources", packed))
 
 
 def _package_folder(package: str) -> Path:

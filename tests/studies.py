@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.own_items import FACTORS, LOANS, TWO_STAGES, write_loans
+
 PAPER_METHODS = ["acd", "cd", "ig", "occlusion"]
 SOURCES = {
     "datasets": {
@@ -33,6 +35,7 @@ def study_data(blocks=None, **changes):
     """A study file's content, with only the datasets and models that its blocks use."""
     blocks = PAPER_BLOCKS if blocks is None else blocks
     used = {name.removesuffix("-weak") for block in blocks for name in block.get("models", ())}
+    used |= {each["model"] for each in changes.get("items", {}).values() if "model" in each}
     models = {name: model for name, model in SOURCES["models"].items() if name.removesuffix("-weak") in used}
     datasets = {
         model["dataset"]: SOURCES["datasets"][model["dataset"]] for model in models.values() if "dataset" in model
@@ -96,3 +99,14 @@ def make_study(db, small_data, artifact_rows):
 def study(make_study):
     """The paper's design on sentences and digits, with two items a block, open."""
     return make_study()
+
+
+@pytest.fixture
+def make_trials(make_study, tmp_path):
+    """make_trials(blocks=[TWO_STAGES], factors=FACTORS, *, rows=8, **changes): an open study on made-up loans."""
+
+    def make(blocks=(TWO_STAGES,), factors=FACTORS, *, rows=8, **changes):
+        changes = {"items": {"loans": LOANS}, "factors": factors} | changes
+        return make_study(list(blocks), folder=write_loans(tmp_path, rows), **changes)
+
+    return make

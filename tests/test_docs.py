@@ -17,7 +17,7 @@ from surveys.spec.analysis import AnalysisSpec
 from surveys.spec.recruitment import Exclusions, Exit, Recruitment
 from surveys.spec.sources import DatasetSpec, MethodSpec, ModelSpec
 from surveys.studyfile import read_study_file
-from surveys.trials import QUESTION_TYPES
+from surveys.trials import BLOCK_TYPES
 from surveys.trials.question import Question
 from tests.services.installation import Installation, write_study
 from tests.services.people import answering
@@ -63,7 +63,7 @@ def test_the_python_examples(folder):
 
 
 def test_the_new_question_type_is_short_and_works_from_the_survey_to_the_report(folder):
-    files = [*examples("new-question-type", "python"), *examples("new-question-type", "html")]
+    files = examples("new-question-type", "python")
     assert sum(code.count("\n") for code in files) < 100
     for code in files:
         path = folder / re.search(r"clarity/\S+", code)[0]
@@ -100,7 +100,7 @@ def test_every_link_leads_to_a_page_and_a_heading(page):
 def test_the_reference_names_every_key_command_method_and_evaluation():
     parts = [StudySpec, DatasetSpec, ModelSpec, MethodSpec, Question, Recruitment, Exit, Exclusions, AnalysisSpec]
     expected = {
-        "study-file": [key for part in (*parts, *QUESTION_TYPES.values()) for key in part.model_fields],
+        "study-file": [key for part in (*parts, *BLOCK_TYPES.values()) for key in part.model_fields],
         "commands": [name for name, app in get_commands().items() if app == "surveys"],
         "methods": NAMES,
         "evaluation": EVALUATIONS,

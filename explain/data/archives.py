@@ -55,7 +55,7 @@ def open_archive(source: Path | bytes, name: str | None = None, *, limit: int = 
 
 def folder_archive(folder: Path, name: str, files: Iterable[Path]) -> Archive:
     """Some of the files of a folder."""
-    paths = {_tidy(path.relative_to(folder).as_posix()): path for path in islice(files, MAX_ENTRIES + 1)}
+    paths = {tidy_path(path.relative_to(folder).as_posix()): path for path in islice(files, MAX_ENTRIES + 1)}
     _check_count(len(paths), name)
     names = tuple(sorted(entry for entry in paths if not _LITTER.search(entry)))
     return Archive(name, names, lambda entry: read_file(paths[entry], entry))
@@ -88,7 +88,7 @@ def _files_under(folder: Path) -> Iterator[Path]:
         yield from (path for file in files if (path := here / file).is_file())
 
 
-def _tidy(path: str) -> str:
+def tidy_path(path: str) -> str:
     """macOS spells accents as separate marks, and some Windows tools use backslashes."""
     path = path.encode(errors="replace").decode()
     return re.sub(r"^(\./)+", "", unicodedata.normalize("NFC", path).replace("\\", "/"))
@@ -123,7 +123,7 @@ def _checked_entries(infos: list[zipfile.ZipInfo], name: str, limit: int) -> dic
         if not info.flag_bits & _UTF8_FLAG:
             with suppress(UnicodeError):  # macOS writes UTF-8 names without saying so.
                 path = path.encode("cp437").decode()
-        path = _tidy(path)
+        path = tidy_path(path)
         if _ESCAPES.search(path):
             raise ExplainError(f"{name} holds a path that leads outside the archive: {path!r}.")
         if path.endswith("/") or not path or _LITTER.search(path):

@@ -21,7 +21,7 @@ from surveys.jobs.workers import live_workers
 from surveys.models import Study
 from surveys.schema import Holds, SpecModel
 from surveys.spec import StudySpec
-from surveys.trials import QUESTION_TYPES
+from surveys.trials import BLOCK_TYPES
 
 ALWAYS_SHOWN = ("items", "design")
 
@@ -62,7 +62,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "blocks": [line("blocks", str(n), f"{n}. {block.label}", block) for n, block in enumerate(spec.blocks, 1)],
         "general": list(_settings(spec, GENERAL)),
         "singles": [Line(name, label_of(StudySpec, name), list(_settings(getattr(spec, name)))) for name in SINGLE],
-        "question_types": sorted((kind.label, ask) for ask, kind in QUESTION_TYPES.items()),
+        "question_types": sorted((kind.label, ask) for ask, kind in BLOCK_TYPES.items()),
         "missing": missing,
         "is_draft": study.state == Study.State.DRAFT,
     }

@@ -108,12 +108,10 @@ def link_to(participant: Participant) -> str:
 
 
 def in_words(study: Study, answer: Answer) -> list[str]:
-    """Each field of the answer, with the wording that its question had."""
-    fields, lines = study.spec.blocks[answer.trial.block or 0].form(answer.trial.page, None).fields, []
-    for name, field in fields.items():
-        labels = {str(value): str(label) for value, label in getattr(field, "choices", ())}
-        given = answer.value.get(name)
-        entries = [str(each) for each in (given if isinstance(given, list) else [given]) if each not in (None, "")]
-        text = ", ".join(labels.get(entry, entry) for entry in entries) or "(skipped)"
-        lines.append(f"{field.label.rstrip(':')}: {text}" if field.label else text)
-    return lines
+    """Each answer on the page, with the wording that its question had."""
+    prompts = study.spec.blocks[answer.trial.block or 0].prompts(answer.trial.page)
+    said = (
+        (each.text.rstrip(":"), each.said(answer.value) if each.reply(answer.value) is not None else "(skipped)")
+        for each in prompts
+    )
+    return [f"{text}: {words}" if text else words for text, words in said]

@@ -15,12 +15,13 @@ from surveys import files
 from surveys.admin.build import accuracies
 from surveys.admin.editing.changes import CHANGED_ELSEWHERE, Data, change_study
 from surveys.admin.pages import render_page, reporting, study_page, study_url
+from surveys.admin.review_trials import trials_context
 from surveys.building import review
 from surveys.building.running import build_in_background
 from surveys.errors import StudyError
 from surveys.models import Study
 from surveys.participant.entry import preview_link
-from surveys.sequence import expected_minutes, sequence_for
+from surveys.sequence import expected_minutes, first_slots, sequence_for
 from surveys.trials import Item
 
 STIMULI_PER_PAGE = 120
@@ -58,15 +59,15 @@ def gallery(request: HttpRequest, study: Study) -> HttpResponse:
     if study.build_state != Study.Build.READY:
         return render_page(request, study, "admin/surveys/review.html", {})
     spec, found = study.spec, findings(study)
-    labels = spec.dataset_labels()
+    labels = spec.dataset_labels() | {place: block.name for place, block in spec.trial_blocks.items()}
     blocks = [
         {
             "number": place + 1,
-            "label": block.label,
+            "label": spec.blocks[place].label,
             "dataset": labels[place],
             "flagged": sum(flagged == place for flagged, _ in found.flags),
         }
-        for place, block in spec.explanation_blocks.items()
+        for place in sorted(labels)
     ]
     context: dict[str, Any] = {
         "blocks": blocks,
@@ -78,11 +79,17 @@ def gallery(request: HttpRequest, study: Study) -> HttpResponse:
         "weak_models": review.weak_models(study),
         "giveaways": [(each, gives_away(each)) for each in found.giveaways],
         "preview_link": preview_link(study),
+        "previews": [(name, preview_link(study, slot)) for name, slot in first_slots(spec).items() if name],
     }
     if blocks:
-        places = {str(place + 1): place for place in spec.explanation_blocks}
+        places = {str(place + 1): place for place in labels}
         place = places.get(request.GET.get("block", ""), min(places.values()))
-        context |= _block_context(request, study, place, found)
+        is_trials = place in spec.trial_blocks
+        context |= (
+            trials_context(request, study, place, found.flags)
+            if is_trials
+            else _block_context(request, study, place, found)
+        )
     return render_page(request, study, "admin/surveys/review.html", context)
 
 

@@ -1,15 +1,18 @@
-"""Each block's items, from the held-out examples."""
+"""The computed items of each block, from the held-out examples."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from explain.modalities import MODALITIES
 from surveys.building.loading import load_dataset, load_predictions
 from surveys.design import seeded
 from surveys.errors import StudyError
+from surveys.items.computed import choose_examples, item_of
 from surveys.models import Artifact
 from surveys.spec import StudySpec
 from surveys.spec.sources import DatasetSpec
 from surveys.trials import Item, Pool
+from surveys.trials.selection import select_computed
 
 
 def choose_items(
@@ -18,18 +21,28 @@ def choose_items(
     """No example serves two blocks: recognising a figure from one could give away the answer in another."""
     items: list[list[Item]] = [[] for _ in spec.blocks]
     free: dict[str, list[int]] = {}
-    for place, block in spec.explanation_blocks.items():
-        name = spec.dataset_of(block.models[0])
+
+    @contextmanager
+    def pool_for(models: Sequence[str], user: str) -> Iterator[Pool]:
+        name = spec.dataset_of(models[0])
         if name not in free:
             free[name] = _usable(spec.datasets[name], datasets[name])
-        pool = Pool(free[name], {model: load_predictions(predictions[model]) for model in block.models})
         try:
-            items[place] = block.choose_items(pool, seeded(spec.seed, "items", place))
+            yield Pool(free[name], {model: load_predictions(predictions[model]) for model in models})
         except StudyError as error:
             lengths = _unsuitable_lengths(spec.datasets[name], datasets[name])
-            raise StudyError(f"Block {place + 1} ({block.ask} on {name}): {error}{lengths}") from None
-        taken = {example for item in items[place] for example in item.examples}
-        free[name] = [example for example in free[name] if example not in taken]
+            raise StudyError(f"{user.format(name)}: {error}{lengths}") from None
+
+    for place, block in spec.explanation_blocks.items():
+        with pool_for(block.models, f"Block {place + 1} ({block.ask} on {{}})") as pool:
+            items[place] = block.choose_items(pool, seeded(spec.seed, "items", place))
+        pool.use_up(items[place])
+    for name, computed in spec.computed_sets.items():
+        with pool_for(computed.models, f"The item set {name} (on {{}})") as pool:
+            examples = choose_examples(computed, pool, seeded(spec.seed, "items", name))
+        pool.use_up(chosen := [item_of(computed, pool, example) for example in examples])
+        for place, selected in select_computed(spec.trials_on(name), chosen, spec.seed).items():
+            items[place] = selected
     return items
 
 

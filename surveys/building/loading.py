@@ -40,7 +40,7 @@ def load_classifier(key: str) -> "Classifier":
 
 def load_predictions(artifact: Artifact) -> Predictions:
     with np.load(files.local_path(str(artifact.file))) as arrays:
-        return Predictions(artifact.summary["classes"], arrays["truth"], arrays["ranking"], arrays["true_probability"])
+        return Predictions(artifact.summary["classes"], **arrays)
 
 
 def load_explanation(key: str) -> Explanation:

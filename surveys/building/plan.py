@@ -9,6 +9,7 @@ from typing import Any
 from explain.methods import OwnMethod
 from surveys.building.choosing import choose_items
 from surveys.building.deletion import deletion_recipes
+from surveys.building.imported import Imported, import_items
 from surveys.building.review import compared_views
 from surveys.errors import StudyError
 from surveys.jobs.recipes import Recipe
@@ -19,7 +20,7 @@ from surveys.spec.sources import MethodSpec
 from surveys.trials import Item, View
 
 # Raise one when its maker gives another result for the same inputs.
-VERSIONS = {"dataset": 1, "model": 1, "figure": 2}
+VERSIONS = {"dataset": 1, "model": 1, "predictions": 2, "figure": 2}
 READER_OPTIONS = {
     "text",
     "features",
@@ -44,6 +45,7 @@ class Plan:
     built: dict[str, dict[str, Artifact]] = field(default_factory=lambda: defaultdict(dict))
     items: list[list[Item]] | None = None
     figures: dict[View, Artifact] = field(default_factory=dict)
+    imported: Imported = field(default_factory=Imported)
 
     def __post_init__(self) -> None:
         self.spec, self.uploads = self.study.spec, uploads_of(self.study)
@@ -66,13 +68,16 @@ class Plan:
         firsts = {(view.model, view.method): view for view in reversed(views) if self.method(view.method).python}
         untried = [view for view in firsts.values() if view not in self.figures]
         self.missing += [recipes[view] for view in untried or views if view not in self.figures]
-        if not self.missing and not self.awaited:
+        if self.figures and not self.missing and not self.awaited:
             self._need("likeness", self._review_recipe())
             # The report can do without these scores, so the build goes on if they cannot be had.
             failed = set(self.study.jobs.filter(kind="deletion", state=Job.State.FAILED).values_list("key", flat=True))
             for name, recipe in deletion_recipes(self.spec, self.items, self.figures).items():
                 if recipe.key not in failed:
                     self._need(name, recipe)
+        if not self.missing and not self.awaited:
+            self.imported = import_items(self.study)
+            self.items = [self.imported.items.get(place, items) for place, items in enumerate(self.items)]
 
     @property
     def awaited(self) -> list[str]:
@@ -85,10 +90,9 @@ class Plan:
         ]
 
     def views(self) -> Iterator[View]:
-        for place, block in self.spec.explanation_blocks.items():
-            for item in (self.items or [])[place]:
-                for method in block.methods:
-                    yield from block.views(item, method)
+        for place, items in enumerate(self.items or []):
+            for item in items:
+                yield from self.spec.views(place, item)
 
     def dataset_recipe(self, name: str) -> Recipe:
         dataset = self.spec.datasets[name]
@@ -132,7 +136,7 @@ class Plan:
             inputs[key] = self._upload(f"models.{name}.{key}", path).stored.name
         verb = "Training" if model.train else "Weakening" if model.weaken else "Loading"
         if built := self._need(name, Recipe("model", inputs, f"{verb} the model {name}")):
-            inputs = {"model": built.key, "dataset": dataset.key}
+            inputs = {"model": built.key, "dataset": dataset.key, "version": VERSIONS["predictions"]}
             self._need(name, Recipe("predictions", inputs, f"Measuring the accuracy of {name}"))
 
     def method(self, name: str) -> MethodSpec:
@@ -140,11 +144,12 @@ class Plan:
 
     def _check_modalities(self) -> None:
         """A dataset's modality is known once it has been read, which is before any model is trained on it."""
-        for place, block in self.spec.explanation_blocks.items():
-            dataset = self.built["dataset"].get(self.spec.dataset_of(block.models[0]))
-            for name in block.methods:
+        for key, user in self.spec.model_users.items():
+            dataset = self.built["dataset"].get(self.spec.dataset_of(user.models[0]))
+            for name in user.methods:
                 if dataset and not self.method(name).declared.suits(modality := dataset.summary["modality"]):
-                    raise StudyError(f"Block {place + 1}: the method {name} cannot explain {modality} data.")
+                    where = key.replace("blocks.", "Block ").replace("items.", "The item set ")
+                    raise StudyError(f"{where}: the method {name} cannot explain {modality} data.")
 
     def blank_recipe(self, view: View) -> Recipe:
         """The view's explanation with every score zero: the form that uploaded results fill in."""

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from explain.modalities import MODALITIES
+from surveys.building.notes import design_notes
 from surveys.building.plan import Plan
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.lifecycle import locked
@@ -69,7 +69,7 @@ def _record(study: Study, plan: Plan) -> None:
     for kind, built in plan.built.items():
         study.artifacts.setdefault(kind, {}).update({name: artifact.key for name, artifact in built.items()})
     if plan.items is not None:
-        study.items_json = json.dumps([[asdict(item) for item in block] for block in plan.items])
+        study.items_json = json.dumps([[item.as_data() for item in block] for block in plan.items])
 
 
 def _add_jobs(study: Study, plan: Plan) -> list[int]:
@@ -95,17 +95,11 @@ def _publish(study: Study, plan: Plan) -> None:
             figure=figure,
             picture=str(figure.file) if figure.summary["has_png"] else "",
             **asdict(view),
-            **{name: figure.summary[name] for name in ("html", "width", "height", "prediction")},
+            **{name: figure.summary[name] for name in ("html", "width", "height", "prediction", "reading")},
         )
         for view, figure in plan.figures.items()
     )
-    study.legends = {name: _legend(plan, name) for name in plan.spec.models}
+    Stimulus.objects.bulk_create(plan.imported.stimuli)
+    study.notes = [*plan.imported.notes, *design_notes(plan.spec, plan.items or [])]
     study.versions = versions_behind(hashes_in([study.artifacts, [figure.key for figure in plan.figures.values()]]))
     study.build_state = Study.Build.READY
-
-
-def _legend(plan: Plan, model: str) -> dict[str, str]:
-    modality = plan.built["dataset"][plan.spec.dataset_of(model)].summary["modality"]
-    classes = plan.built["predictions"][model].summary["classes"]
-    contrast = MODALITIES[modality].is_contrast(len(classes))
-    return {"modality": modality} | ({"red": classes[0], "blue": classes[1]} if contrast else {})

@@ -45,13 +45,13 @@ def flags(study: Study) -> list[Flag]:
         return []
     alike = {tuple(pair) for pair in review.summary["alike"]}
     raised, found = dict(study.stimuli.values_list("key", "figure__summary__flags")), []
-    for place, block in study.spec.explanation_blocks.items():
+    for place, block in enumerate(study.spec.blocks):
         for item in study.items[place]:
-            for view in _views(block, item).values():
+            for view in study.spec.views(place, item):
                 for flag in raised[view.key] or ():
                     message = f"The {view.method} picture for {view.model} {FLAGS[flag]}."
                     found.append(Flag(place, item.name, (view.key,), message))
-            for one, other in _compared(block, item) if alike else ():
+            for one, other in _compared(block, item) if alike and isinstance(block, ExplanationBlock) else ():
                 if (one.key, other.key) in alike:
                     message = f"{one.method} for {one.model} and {other.method} for {other.model} look nearly the same."
                     found.append(Flag(place, item.name, (one.key, other.key), message))
@@ -109,14 +109,11 @@ def compared_views(spec: StudySpec, items: Sequence[Sequence[Item]]) -> Iterator
 
 def _compared(block: ExplanationBlock, item: Item) -> list[tuple[View, View]]:
     """Explanations of one example that share a page."""
-    views = {key: view for key, view in _views(block, item).items() if view.method != CONTROL_METHOD}
+    views = {view.key: view for method in block.methods for view in block.views(item, method)}
+    views = {key: view for key, view in views.items() if view.method != CONTROL_METHOD}
     pages = (page for method in block.methods for page in block.questions([item], Cell(method, 0, 0), seeded()))
     pairs = {pair for page in pages for pair in combinations(sorted(views.keys() & page.stimuli), 2)}
     return [(views[one], views[other]) for one, other in sorted(pairs) if views[one].example == views[other].example]
-
-
-def _views(block: ExplanationBlock, item: Item) -> dict[str, View]:
-    return {view.key: view for method in block.methods for view in block.views(item, method)}
 
 
 def _saturations(study: Study) -> dict[str, float]:

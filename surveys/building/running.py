@@ -3,10 +3,11 @@
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.db import Error
+from django.db import Error, transaction
 from django.dispatch import receiver
 
 from surveys.building.loading import device
@@ -23,7 +24,10 @@ logger = logging.getLogger(__name__)
 
 def build_in_background(study: Study) -> None:
     start_build(study)
-    tasks.send(advance_build, [study.pk])
+    if study.spec.datasets:
+        tasks.send(advance_build, [study.pk])
+    else:  # Imported items take moments, and must not depend on a worker.
+        transaction.on_commit(partial(advance_or_fail, study.pk))
 
 
 def build_here(study: Study, on_job: Callable[[Job | None], Progress | None] = lambda job: None) -> None:

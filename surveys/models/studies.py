@@ -55,7 +55,9 @@ class Study(models.Model):
     artifacts = models.JSONField(default=dict)
     """Keys of the built "dataset", "model" and "predictions" artifacts, each by its name in the spec."""
     legends = models.JSONField(default=dict)
-    """For each model, what its figures' colours mean: the "modality", and for two-class text "blue" and "red"."""
+    """The classes that "blue" and "red" stand for in each model's figures. Only those of release 0.1.0 need it."""
+    notes = models.JSONField(default=list)
+    """What the build found worth telling the researcher, in sentences."""
     revision = models.UUIDField(default=uuid.uuid4)
     """Changes with every edit, so that work begun for an earlier spec is not applied to this one."""
     frozen_hash = models.CharField(max_length=64, blank=True)
@@ -143,17 +145,22 @@ class Stimulus(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="stimuli")
     key = models.CharField(max_length=150)
-    model = models.CharField(max_length=50)
-    example = models.PositiveIntegerField()
-    method = models.CharField(max_length=50)
+    # These say what a computed figure shows, and are empty for an imported one.
+    model = models.CharField(max_length=50, blank=True)
+    example = models.PositiveIntegerField(null=True, blank=True)
+    method = models.CharField(max_length=50, blank=True)
     target = models.PositiveIntegerField(null=True, blank=True)
-    figure = models.ForeignKey(Artifact, models.PROTECT, related_name="+")
+    figure = models.ForeignKey(Artifact, models.PROTECT, null=True, blank=True, related_name="+")
     # Copied from the figure, so that a participant's page reads one table and no file.
     picture = models.FileField(max_length=200, blank=True)
     html = models.TextField(blank=True)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
-    prediction = models.TextField()
+    prediction = models.TextField(blank=True)
+    alt = models.TextField(blank=True)
+    """The researcher's description of an imported picture."""
+    reading = models.JSONField(default=list)
+    """What it has that needs explaining, as keys of surveys.items.reading.READINGS."""
 
     class Meta:
         verbose_name_plural = "stimuli"

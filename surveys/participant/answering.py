@@ -10,7 +10,7 @@ from surveys.participant.queries import move_on
 from surveys.recruitment.admission import reseat
 from surveys.recruitment.earnings import bonus_cents
 from surveys.recruitment.flags import flags_of, rule_reason
-from surveys.trials import Step
+from surveys.trials import Move
 
 
 def complete_page(participant: Participant, trial: Trial, answer: Answer | None) -> bool:
@@ -31,14 +31,14 @@ def complete_page(participant: Participant, trial: Trial, answer: Answer | None)
 
 def progress_after(participant: Participant, trial: Trial, answer: Answer | None) -> dict[str, Any]:
     """The participant's fields that change when this page is done. They include the state if the run ends here."""
-    spec, step = participant.study.spec, Step()
+    spec, move = participant.study.spec, Move()
     if answer and trial.block is not None:
-        step = spec.blocks[trial.block].step(trial.page, answer.value)
-    now, position, end = timezone.now(), trial.position + step.pages, step.end
+        move = spec.blocks[trial.block].move(trial.page, answer.value)
+    now, position, end = timezone.now(), trial.position + move.pages, move.end
     changes: dict[str, Any] = {"position": position, "seen_at": now}
-    if step.pages > 1:
+    if move.pages > 1:
         changes["skipped"] = [*participant.skipped, *range(trial.position + 1, position)]
-    if step.failed_check:
+    if move.failed_check:
         changes["failed_checks"] = participant.failed_checks + 1
         if changes["failed_checks"] == spec.exclusions.stop_after_failures:
             end = Participant.State.FAILED_ATTENTION

@@ -18,7 +18,7 @@ def end_screen(study: Study, state: str, earned: str, recruitment_id: str) -> tu
     way_out = _way_out(study, "no_consent" if earned == State.ACTIVE else earned, recruitment_id)
     if earned in (State.SCREENED_OUT, State.FAILED_COMPREHENSION):
         return "surveys/participant/end.html", context | way_out
-    shown = {name for block in spec.explanation_blocks.values() for name in block.models}
+    shown = {name for user in spec.model_users.values() for name in user.models}
     debrief = {
         "debriefed": True,
         "debrief": spec.debrief,

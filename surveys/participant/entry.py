@@ -23,9 +23,10 @@ RANDOM_HEX = re.compile("[0-9a-f]{32}")
 STATUS = {"placeholder": 400, "no_id": 400, "long_id": 400, "crowded": 429}
 
 
-def preview_link(study: Study) -> str:
+def preview_link(study: Study, slot: int | None = None) -> str:
     """Takes the study as a participant would, in any state once it is built, without a seat or a place in results."""
-    return f"{reverse('entry', args=[study.slug])}?{urlencode({'preview': signing.dumps(study.pk, salt='preview')})}"
+    query = {"preview": signing.dumps(study.pk, salt="preview")} | ({} if slot is None else {"slot": str(slot)})
+    return f"{reverse('entry', args=[study.slug])}?{urlencode(query)}"
 
 
 @participant_view
@@ -53,7 +54,8 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
             token = remembered
         if "decline" not in request.POST:
             kind = Participant.Kind.PREVIEW if preview else Participant.Kind.REAL
-            return see_other(page_address(enrol(study, token, kind, arrival)))
+            slot = int(asked) if preview and re.fullmatch("[0-9]{1,6}", asked := request.GET.get("slot", "")) else None
+            return see_other(page_address(enrol(study, token, kind, arrival, slot)))
         # Someone who consented earlier has a run, and must not be told that nothing is stored.
         if participant := study.participants.filter(token=token).first() or earlier_run(study, arrival):
             return see_other(reverse("withdraw", args=[participant.token]))

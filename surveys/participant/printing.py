@@ -2,6 +2,8 @@
 
 from base64 import b64encode
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +14,14 @@ from django.utils import translation
 
 from explain import render
 from surveys import files
-from surveys.design import seeded
 from surveys.errors import StudyError
 from surveys.models import Participant, Stimulus, Study
 from surveys.participant.endings import end_screen, turned_away
-from surveys.participant.screens import consent_screen, panels_of, screen
-from surveys.sequence import sequence_for
-from surveys.trials.base import PageKind
+from surveys.participant.screens import consent_screen, screen
+from surveys.sequence import assignment_of, describe_levels, first_slots, sequence_for
 from surveys.trials.checks import AttentionCheck, ComprehensionCheck
 from surveys.trials.questionnaire import Questionnaire
+from surveys.trials.rehearsal import Rehearsed, rehearse
 
 Screen = tuple[str, dict[str, Any]]
 State = Participant.State
@@ -52,26 +53,28 @@ def printable_copy(study: Study) -> str:
 
 
 def _run(study: Study) -> Iterator[tuple[str, Screen]]:
-    """The first participant's pages, and then each block again for every further condition that it has."""
+    """The first participant's pages, and then each block again for every further condition that changes it."""
     spec, shown = study.spec, set()
     yield "Consent", consent_screen(study)
-    for slot in range(max((len(block.methods) for block in spec.explanation_blocks.values()), default=1)):
-        conditions = {None: ""} | {place: block.condition(spec.seed, slot) for place, block in enumerate(spec.blocks)}
-        pages = sequence_for(spec, study.items, slot)
-        for position, (place, page) in enumerate(pages):
-            if (place, conditions[place]) in shown:
-                continue
-            practised = None
-            if place is not None and page.kind == PageKind.FEEDBACK:
-                block, practice = spec.blocks[place], pages[position - 1][1]
-                form = block.form(practice, block.simulate(practice, {}, seeded(position)))
-                practised = form.cleaned_data if form.is_valid() else None
-            template, context = screen(study, place, page, panels_of(study, page.stimuli, _inline), None, practised)
-            context |= {"position": position, "length": len(pages), "withdraw_url": "#"}
-            context["own_link"] = f"{settings.PUBLIC_URL}/p/…/"
-            caption = "Welcome" if place is None else f"Block {place + 1}: {spec.blocks[place].label}"
-            yield f"{caption} (condition: {conditions[place]})" if conditions[place] else caption, (template, context)
-        shown |= set(conditions.items())
+    for slot in sorted(first_slots(spec).values()):
+        assignment, sequence = assignment_of(spec, slot), sequence_for(spec, study.items, slot)
+        numbered = ((place, position, page) for position, (place, page) in enumerate(sequence))
+        for place, run in groupby(numbered, key=itemgetter(0)):
+            _, positions, pages = zip(*run, strict=True)
+            caption, rehearsed = "Welcome", [Rehearsed(0, pages[0], [])]
+            if place is not None:
+                block = spec.blocks[place]
+                levels = {name: level for name, level in assignment.levels.items() if name in block.factors}
+                condition = ", ".join(filter(None, [describe_levels(levels), block.arm(assignment)]))
+                caption = f"Block {place + 1}: {block.label}" + f" (condition: {condition})" * bool(condition)
+                rehearsed = rehearse(block, pages)
+            for number, page, earlier in rehearsed if caption not in shown else ():
+                template, context = screen(study, place, page, _inline, earlier)
+                context |= {"position": positions[number], "length": len(sequence), "withdraw_url": "#"}
+                context["own_link"] = f"{settings.PUBLIC_URL}/p/…/"
+                context["wait"] = 0 if place is None else spec.blocks[place].wait(page)
+                yield caption, (template, context)
+            shown.add(caption)
 
 
 def _endings(study: Study) -> Iterator[tuple[str, Screen]]:

@@ -16,6 +16,7 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import Model
 
 from surveys.models import Answer, Participant, Stimulus, Study, Trial
+from surveys.trials.base import Answered
 
 _RUN = """
     SELECT p.*, s.revision AS study_revision, s.spec_json AS study_spec,
@@ -26,13 +27,14 @@ _RUN = """
     LEFT JOIN surveys_trial t ON t.participant_id = p.id AND t.position BETWEEN p.position AND p.position + 1
     WHERE p.token = %s
 """
-# One page ahead is allowed, for prefetching.
+# One page ahead is allowed, for prefetching, unless it is a later step about the item of the current page.
 _REACHED_STIMULI = """
     SELECT s.id, s.revision, t.stimuli
     FROM surveys_participant p
     JOIN surveys_study s ON s.id = p.study_id
     JOIN surveys_trial t ON t.participant_id = p.id AND t.position <= p.position + 1
-    WHERE p.token = %s AND t.position = %s
+    LEFT JOIN surveys_trial here ON here.participant_id = p.id AND here.position = p.position
+    WHERE p.token = %s AND t.position = %s AND (t.position <= p.position OR t.item = '' OR t.item <> here.item)
 """
 _LARGEST_INTEGER = 2**31 - 1
 _AS_READ = "id = %s AND position = %s AND state = %s AND COALESCE(seat, -1) = %s AND exclusion = %s"
@@ -56,9 +58,17 @@ def stimuli_of(study: Study, keys: Sequence[str]) -> list[Stimulus]:
     return [_stimulus(study.pk, study.revision, key) for key in keys]
 
 
-def picture_names(token: str, position: int) -> list[str]:
+def earlier_answers(trial: Trial) -> list[Answered]:
+    """What the participant has answered about this page's item in its block, in order."""
+    about = {f"trial__{name}": getattr(trial, name) for name in ("participant_id", "block", "item")}
+    answers = Answer.objects.filter(**about).select_related("trial").order_by("trial__position")
+    return [Answered(each.trial.page, each.value, each.seconds, each.trial.position) for each in answers]
+
+
+def picture_names(token: str, position: int, place: int) -> list[str]:
     """The stored files of a page that the participant has reached. A text's name is empty."""
-    if not (names := _just_asked.get(page := sha256(f"{token}/{position}".encode()).hexdigest())):
+    names: list[str] = _just_asked.get(page := sha256(f"{token}/{position}".encode()).hexdigest(), [])
+    if place >= len(names):  # A part that is sent on request adds to them.
         with connection.cursor() as cursor:
             cursor.execute(_REACHED_STIMULI, [token, min(position, _LARGEST_INTEGER)])
             study, revision, keys = cursor.fetchone() or (0, "", "[]")

@@ -1,9 +1,11 @@
 """A participant's own link. It always shows the current page, which only the server decides."""
 
+import math
 from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone, translation
 from django.views.decorators.http import require_safe
@@ -12,12 +14,13 @@ from surveys.models import Answer, Participant, RecruitmentId, Trial
 from surveys.participant.answering import complete_page
 from surveys.participant.endings import end_screen
 from surveys.participant.padding import padded_picture
-from surveys.participant.queries import picture_names, read_run
+from surveys.participant.queries import earlier_answers, picture_names, read_run, stimuli_of
 from surveys.participant.rendering import participant_view, refuse, refuse_oversized, see_other, show
-from surveys.participant.screens import memory_key, panels_of, screen
+from surveys.participant.screens import memory_key, screen
 from surveys.recruitment.erasure import withdraw
-from surveys.trials import ExplanationBlock
+from surveys.trials import Block
 from surveys.trials.base import PageKind
+from surveys.trials.screen import AnswerForm
 
 LONGEST_SECONDS = 1e7
 JUST_FINISHED_SECONDS = 15
@@ -31,6 +34,8 @@ class PageForm(forms.Form):
     hidden_seconds = forms.FloatField(required=False, min_value=0, max_value=LONGEST_SECONDS)
     pictures_failed = forms.IntegerField(required=False, min_value=0, max_value=100)
     pasted = forms.BooleanField(required=False)
+    request = forms.IntegerField(required=False, min_value=0)
+    """The number of a part that is only sent on request."""
 
 
 @participant_view
@@ -79,7 +84,7 @@ def withdrawal(request: HttpRequest, token: str) -> HttpResponse:
 @require_safe
 def picture(request: HttpRequest, token: str, position: int, place: int) -> HttpResponse:
     """Named by where it stands in one participant's run, and sent with no date or tag, so that it says nothing else."""
-    names = picture_names(token, position)
+    names = picture_names(token, position, place)
     if not (name := next(iter(names[place:]), "")):
         raise Http404
     content = padded_picture(name, names)
@@ -91,26 +96,45 @@ def _take_post(request: HttpRequest, participant: Participant, trials: list[Tria
     if not posted.is_valid() or posted.cleaned_data["page"] > min(participant.position, participant.length - 1):
         return refuse(request, study)
     details = {name: value for name, value in posted.cleaned_data.items() if value is not None}
-    position = details.pop("page")
+    position, requested = details.pop("page"), details.pop("request", None)
     trial = trials[0] if position == participant.position else participant.trials.get(position=position)
-    if trial.block is None or not trial.page.takes_answer:
-        if refusal := refuse_oversized(request, study):
-            return refusal
-        complete_page(participant, trial, None)
-        return see_other(page_address(participant))
-    form = study.spec.blocks[trial.block].form(trial.page, request.POST)
+    block = None if trial.block is None else study.spec.blocks[trial.block]
+    form = AnswerForm(block.prompts(trial.page) if block and trial.page.takes_answer else (), request.POST)
     characters = sum(getattr(field, "max_length", 0) or 0 for field in form.fields.values())
     if refusal := refuse_oversized(request, study, characters):
         return refusal
+    is_current = position == participant.position and participant.state == Participant.State.ACTIVE
+    if is_current and block and (requested is not None or _seconds_left(participant, block.wait(trial.page))):
+        if requested is not None:
+            _send_part(block, trial, requested, details.get("seconds", _waited(participant)))
+        # The page comes again with what was filled in, and with no complaint about what was not.
+        form.errors.clear()
+        return _show_page(request, participant, trials, form, details, too_soon=requested is None)
+    if not trial.page.takes_answer:
+        complete_page(participant, trial, None)
+        return see_other(page_address(participant))
     if form.is_valid():
         answer = Answer(trial=trial, value=form.cleaned_data, **({"seconds": _waited(participant)} | details))
         if complete_page(participant, trial, answer):
             return see_other(page_address(participant))
-    elif trial.position == participant.position and participant.state == Participant.State.ACTIVE:
+    elif is_current:
         return _show_page(request, participant, trials, form, details)
     # A double click or a post sent again repeats the stored answer, and needs no remark.
     stored = Answer.objects.filter(trial=trial).values_list("value", flat=True).first()
     return see_other(page_address(participant, "" if stored in (None, form.cleaned_data) else "repeated"))
+
+
+def _send_part(block: Block, trial: Trial, number: int, seconds: float | None) -> None:
+    """The stored page changes, so that a reload shows the part again and the results can tell that it was seen."""
+    with transaction.atomic():
+        trial.refresh_from_db(from_queryset=Trial.objects.select_for_update())
+        page = block.on_request(trial.page, number, seconds)
+        trial.stimuli, trial.facts = page.stimuli, page.facts
+        trial.save(update_fields=["stimuli", "facts"])
+
+
+def _seconds_left(participant: Participant, wait: float) -> float:
+    return max(0, wait - (timezone.now() - participant.seen_at).total_seconds()) if wait else 0
 
 
 def _waited(participant: Participant) -> float | None:
@@ -123,38 +147,36 @@ def _show_page(
     request: HttpRequest,
     participant: Participant,
     trials: list[Trial],
-    invalid: forms.Form | None = None,
+    form: AnswerForm | None = None,
     details: dict[str, Any] | None = None,
+    too_soon: bool = False,
 ) -> HttpResponse:
     study, position = participant.study, participant.position
     trial, *following = trials
-    practised = None
-    if trial.kind == PageKind.FEEDBACK:
-        answers = Answer.objects.filter(trial__participant=participant, trial__position=position - 1)
-        practised = answers.values_list("value", flat=True).first()
-    panels = panels_of(study, trial.stimuli, lambda place, _: f"{request.path}{position}/{place}.png")
-    template, context = screen(study, trial.block, trial.page, panels, invalid, practised)
+    block = None if trial.block is None else study.spec.blocks[trial.block]
+    earlier = earlier_answers(trial) if block and block.recalls(trial.page) else ()
+    template, context = screen(
+        study, trial.block, trial.page, lambda place, _: f"{request.path}{position}/{place}.png", earlier, form
+    )
     context |= _status(request, participant) | {
         "position": position,
         "length": participant.length,
         "details": details,
+        "wait": math.ceil(_seconds_left(participant, block.wait(trial.page))) if block else 0,
+        "too_soon": too_soon,
         "prefetch": [
             f"{request.path}{position + 1}/{place}.png"
             for upcoming in following
-            if _shows_pictures(participant, upcoming)
-            for place in range(len(upcoming.stimuli))
+            if not (upcoming.item and upcoming.item == trial.item)
+            for place, stimulus in enumerate(stimuli_of(study, upcoming.stimuli))
+            if stimulus.picture
         ],
     }
     if trial.kind == PageKind.WELCOME:
         context["own_link"] = settings.PUBLIC_URL + request.path
         if participant.kind == Participant.Kind.REAL:
             context["remember"] = memory_key(study, _recruitment_id(participant))
-    return show(request, study, template, context, status=422 if invalid else 200)
-
-
-def _shows_pictures(participant: Participant, trial: Trial) -> bool:
-    block = None if trial.block is None else participant.study.spec.blocks[trial.block]
-    return isinstance(block, ExplanationBlock) and participant.study.legends[block.models[0]]["modality"] == "image"
+    return show(request, study, template, context, status=422 if too_soon or (form and form.errors) else 200)
 
 
 def _show_end(request: HttpRequest, participant: Participant) -> HttpResponse:

@@ -1,44 +1,40 @@
 """The template and context for each page of a sequence. What is put here is all that a participant can learn."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from django import forms
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext
 
+from surveys.items.reading import how_to_read
 from surveys.models import Stimulus, Study
 from surveys.participant.queries import stimuli_of
 from surveys.sequence import expected_minutes
-from surveys.trials import ExplanationBlock, Page
-from surveys.trials.base import PageKind, Value
+from surveys.trials import Page, Panel, Screen
+from surveys.trials.base import Answered
+from surveys.trials.screen import AnswerForm
 
+NEEDS_LEGEND = {"class_grid", "no_key"}
+"""Most figures carry a key to their colours. The paper's layout and the figures of release 0.1.0 do not."""
 
-@dataclass(frozen=True)
-class Panel:
-    """A stimulus without the names of its model and method."""
-
-    html: str
-    url: str
-    width: int
-    height: int
-    prediction: str
-
-
-def panels_of(study: Study, keys: Sequence[str], url_of: Callable[[int, Stimulus], str]) -> list[Panel]:
-    return [
-        Panel(each.html, url_of(place, each) if each.picture else "", each.width, each.height, each.prediction)
-        for place, each in enumerate(stimuli_of(study, keys))
-    ]
+UrlOf = Callable[[int, Stimulus], str]
+"""Gives the address of a picture from its place among the page's stimuli."""
 
 
 def consent_screen(study: Study) -> tuple[str, dict[str, Any]]:
     spec = study.spec
     return "surveys/participant/consent.html", {
         "consent": spec.consent,
-        "minutes": expected_minutes(spec, study.items),
+        "minutes": _minutes(study, study.revision),
         "recruited": bool(spec.recruitment.parameter),
     }
+
+
+@lru_cache(maxsize=32)
+def _minutes(study: Study, revision: object) -> int:
+    return expected_minutes(study.spec, study.items)
 
 
 def memory_key(study: Study, recruitment_id: str) -> str:
@@ -50,24 +46,72 @@ def screen(
     study: Study,
     place: int | None,
     page: Page,
-    panels: list[Panel],
-    form: forms.Form | None = None,
-    practised: Value | None = None,
+    url_of: UrlOf,
+    earlier: Sequence[Answered] = (),
+    form: AnswerForm | None = None,
 ) -> tuple[str, dict[str, Any]]:
-    """`place` is the block's, `form` one with errors to show, and `practised` the answer that feedback is about."""
-    spec, parts = study.spec, list(study.spec.explanation_blocks)
+    """`place` is the block's, `earlier` the answers that the page recalls, and `form` one to show as it was posted."""
     if place is None:
-        return "surveys/participant/welcome.html", {"instructions": spec.instructions, "parts": len(parts)}
-    block = spec.blocks[place]
-    context: dict[str, Any] = {"heading": block.title, "instructions": block.instructions}
-    if isinstance(block, ExplanationBlock):
-        context |= {"part": parts.index(place) + 1, "parts": len(parts)}
-        context["legend"] = block.legend(page, study.legends[block.models[0]])
-    if page.kind == PageKind.INSTRUCTIONS:
-        return block.instructions_template, context | block.context(page)
-    context |= {"panels": panels, "practice": page.kind == PageKind.PRACTICE, **block.context(page)}
-    if page.takes_answer:
-        context["form"] = form or block.form(page, None)
-    elif practised is not None:
-        context["feedback"] = block.feedback(page, practised)
-    return block.template, context
+        return "surveys/participant/welcome.html", {"instructions": study.spec.instructions}
+    block = study.spec.blocks[place]
+    shown = block.screen(page, earlier)
+    stimuli = dict(zip(page.stimuli, stimuli_of(study, page.stimuli), strict=True))
+    explained = stimuli_of(study, block.explained(page, study.items[place]))
+    questions = list(_questions(shown, form or AnswerForm(shown.prompts, None)))
+    figures = {
+        key: _figure(each, url_of(number, each) if each.picture else "")
+        for number, (key, each) in enumerate(stimuli.items())
+    }
+    menus = {letter: menu for question in questions for letter, menu in question.get("menus", {}).items()}
+    rows = [
+        {"heading": row.heading, "panels": [_panel(panel, stimuli, figures, menus) for panel in row.panels]}
+        for row in shown.rows
+    ]
+    own = ("heading", "text", "layout", "lead", "warning", "feedback", "practice", "forward", "offers")
+    return "surveys/participant/screen.html", {name: getattr(shown, name) for name in own} | {
+        "rows": rows,
+        "compares": any(panel.choice for row in shown.rows for panel in row.panels),
+        "ranks": bool(menus),
+        "questions": [question for question in questions if question["text"]],
+        "answers": [question for question in questions if not question["text"]],
+        "has_errors": any(question["error"] for question in questions),
+        "reading": how_to_read({key for stimulus in explained for key in stimulus.reading}),
+        "legend": _legend(study, [*stimuli.values(), *explained]),
+    }
+
+
+def _questions(shown: Screen, form: forms.Form) -> Iterator[dict[str, Any]]:
+    for prompt in shown.prompts:
+        errors = (error for name in prompt.fields() for error in form.errors.get(name, ())) if form.is_bound else ()
+        yield prompt.shown(form) | {
+            "id": f"id_{prompt.field}",
+            "text": prompt.text,
+            "required": prompt.required,
+            "error": next(iter(errors), ""),
+            "template": f"surveys/questions/{prompt.widget}.html",
+        }
+
+
+def _figure(stimulus: Stimulus, url: str) -> dict[str, Any]:
+    """A stimulus without the names of its model and method."""
+    size = {"width": str(stimulus.width), "height": str(stimulus.height)}
+    return {"html": stimulus.html, "url": url, "alt": stimulus.alt} | size
+
+
+def _panel(
+    panel: Panel, stimuli: dict[str, Stimulus], figures: dict[str, dict[str, Any]], menus: dict[str, Any]
+) -> dict[str, Any]:
+    predicted = [(gettext("Prediction"), stimuli[panel.stimuli[0]].prediction)] if panel.with_prediction else []
+    return {name: getattr(panel, name) for name in ("label", "text", "markdown", "choice")} | {
+        "values": [*predicted, *panel.values],
+        "figures": [figures[key] for key in panel.stimuli],
+        "menu": menus.get(panel.choice),
+    }
+
+
+def _legend(study: Study, stimuli: Sequence[Stimulus]) -> dict[str, str] | None:
+    for stimulus in stimuli:
+        if NEEDS_LEGEND.intersection(stimulus.reading):
+            names = study.legends.get(stimulus.model, {}) if "two_classes" in stimulus.reading else {}
+            return {colour: names.get(colour, "") for colour in ("red", "blue")}
+    return None

@@ -1,6 +1,7 @@
-"""Pilot runs by scripted participants. They are stored as simulated, take no seat and never enter real results."""
+"""Pilot runs by simulated participants. They are stored as simulated, take no seat and never enter real results."""
 
 import secrets
+from collections import defaultdict
 from collections.abc import Mapping
 
 from django.db import transaction
@@ -9,24 +10,29 @@ from surveys.design import seeded
 from surveys.models import Answer, Participant, Study
 from surveys.participant.answering import progress_after, verdict
 from surveys.recruitment.admission import enrol
+from surveys.trials.base import Answered
+from surveys.trials.rehearsal import simulated_answer
+
+ASKS_FOR_A_PART = 0.5
 
 
 @transaction.atomic
 def simulate_participant(study: Study, skill: Mapping[str, float], seed: int = 0) -> Participant:
-    """`skill` says how much each method helps, from 0 (guessing, the default) to 1."""
+    """`skill` says how much each method or level helps, from 0 (guessing, the default) to 1."""
     participant = enrol(study, secrets.token_hex(16), Participant.Kind.SIMULATED)
     rng = seeded(study.spec.seed, "simulated", seed, participant.number)
     trials, answers = list(participant.trials.order_by("position")), []
+    given = defaultdict[object, list[Answered]](list)
     while participant.state == Participant.State.ACTIVE:
         trial, answer = trials[participant.position], None
         if trial.block is not None and (page := trial.page).takes_answer:
-            block = study.spec.blocks[trial.block]
-            form = block.form(page, block.simulate(page, skill, rng))
-            if not form.is_valid():
-                raise AssertionError(f"{block.ask} refuses its own simulated answer: {form.errors.as_text()}")
-            seconds = round(block.seconds_per_page * rng.lognormvariate(0, 0.4), 3)
-            answer = Answer(trial=trial, value=form.cleaned_data, seconds=seconds, hidden_seconds=0)
-            answers.append(answer)
+            block, earlier = study.spec.blocks[trial.block], given[trial.block, trial.item]
+            for number in page.facts.get("offered", ()):
+                if rng.random() < ASKS_FOR_A_PART:
+                    page = block.on_request(page, number, round(rng.uniform(1, 5), 3))
+                    participant.trials.filter(pk=trial.pk).update(stimuli=page.stimuli, facts=page.facts)
+            earlier.append(made := simulated_answer(block, page, earlier, skill, rng))
+            answers.append(answer := Answer(trial=trial, value=made.value, seconds=made.seconds, hidden_seconds=0))
         changes = progress_after(participant, trial, answer)
         if "state" in changes:
             changes |= verdict(participant, changes, answers)

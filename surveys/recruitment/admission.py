@@ -24,9 +24,16 @@ class NotAdmitting(StudyError):
 
 
 def enrol(
-    study: Study, token: str, kind: Participant.Kind = Participant.Kind.REAL, arrival: Arrival | None = None
+    study: Study,
+    token: str,
+    kind: Participant.Kind = Participant.Kind.REAL,
+    arrival: Arrival | None = None,
+    slot: int | None = None,
 ) -> Participant:
-    """Start the run with this token, or return it if it exists: a repeated post starts nothing new."""
+    """Start the run with this token, or return it if it exists: a repeated post starts nothing new.
+
+    A preview can choose its `slot`.
+    """
     arrival = arrival or Arrival()
     with locked(study):
         if participant := study.participants.filter(token=token).first() or earlier_run(study, arrival):
@@ -38,7 +45,7 @@ def enrol(
             raise NotAdmitting(study.state)
         last = study.participants.filter(kind=kind).aggregate(last=Max("number", default=0))["last"]
         number = max(last, study.last_deleted_number if real else 0) + 1
-        slot = _claim_seat(study) if real else number - 1
+        slot = _claim_seat(study) if real else number - 1 if slot is None else slot
         if count_start(study, arrival) > study.spec.recruitment.starts_per_address:
             raise NotAdmitting("crowded")
         pages = sequence_for(study.spec, study.items, slot)
@@ -97,9 +104,9 @@ def reseat(participant: Participant) -> None:
     """
     study = participant.study
     with locked(study):
-        key = balance_key(study.spec, participant.slot)
+        key = balance_key(study.spec, study.items, participant.slot)
         free = list(itertools.islice(_free_seats(study), SEATS_TO_SEARCH))
-        participant.seat = next((seat for seat in free if balance_key(study.spec, seat) == key), free[-1])
+        participant.seat = next((seat for seat in free if balance_key(study.spec, study.items, seat) == key), free[-1])
         seatless = study.participants.filter(pk=participant.pk, seat=None, exclusion="", state=participant.state)
         if participant.state == Participant.State.ACTIVE:
             seatless.update(seat=participant.seat, seen_at=timezone.now())

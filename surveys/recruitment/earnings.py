@@ -18,14 +18,13 @@ def bonus_cents(spec: StudySpec, slot: int, answers: Iterable[Answer]) -> int:
 
 
 def right_answers(spec: StudySpec, answers: Iterable[Answer]) -> int:
-    """Only question types with a chance level have answers that are right or wrong. Practice does not count."""
-    blocks, by_block = spec.explanation_blocks, defaultdict(list)
+    """Practice does not count."""
+    by_block = defaultdict(list)
     for answer in sorted(answers, key=lambda answer: answer.trial.position):
         trial = answer.trial
-        if trial.block in blocks and blocks[trial.block].chance and trial.kind == PageKind.QUESTION:
+        if trial.block is not None and trial.kind == PageKind.QUESTION:
             by_block[trial.block].append(Answered(trial.page, answer.value, answer.seconds, trial.position))
-    measures = (each for place, own in by_block.items() for each in blocks[place].measures(own))
-    return sum(each.value == 1 for each in measures if not each.name)
+    return sum(spec.blocks[place].right_answers(own) for place, own in by_block.items())
 
 
 def top_ups(study: Study) -> Iterator[tuple[Participant, int]]:

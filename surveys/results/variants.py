@@ -30,6 +30,6 @@ def _variant(study: Study, model: str, explanation: Artifact) -> str:
     if "variant" in explanation.summary or explanation.inputs.get("method") not in ("cd", "acd"):
         return explanation.summary.get("variant", "")
     # Release 0.1.0 stored no variant. It used the one asked for, but a linear rule for text models from the hub.
-    models = study.spec.models
-    is_transformer = models[models[model].weaken or model].hub and study.legends[model]["modality"] == "text"
+    models, dataset = study.spec.models, study.artifact("dataset", study.spec.dataset_of(model))
+    is_transformer = models[models[model].weaken or model].hub and dataset and dataset.summary["modality"] == "text"
     return "linear" if is_transformer else explanation.inputs.get("options", {}).get("variant", "paper")

@@ -1,18 +1,23 @@
 """The one description of a study. The YAML file and the admin's forms both produce it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Annotated, Any, Self
 
 from django.conf.locale import LANG_INFO
 from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationError, field_validator, model_validator
 
+from surveys.design import Factor
 from surveys.errors import StudyError
-from surveys.schema import CONTROL_METHOD, PATTERN_HINTS, Holds, Line, Markdown, Name, SpecModel, repeated
+from surveys.items.computed import views_of
+from surveys.items.sets import AnyItemSet, ComputedItems, ImportedItems
+from surveys.schema import CONTROL_METHOD, PATTERN_HINTS, Holds, Line, Markdown, Name, SpecModel, repeated, require
 from surveys.spec.analysis import AnalysisSpec
+from surveys.spec.design_rules import check_design
 from surveys.spec.recruitment import Exclusions, Recruitment
 from surveys.spec.sources import BUILT_IN_METHODS, STORED, DatasetSpec, DrawSpec, MethodSpec, ModelSpec
-from surveys.trials import Block, ExplanationBlock, parse_block
+from surveys.trials import Block, ExplanationBlock, Item, Trials, View, parse_block
 from surveys.trials.checks import ComprehensionCheck
 from surveys.trials.protocols.explained import CONTROLS, NO_MODEL
 from surveys.trials.questionnaire import Questionnaire
@@ -47,6 +52,10 @@ class StudySpec(SpecModel):
     methods: dict[Name, MethodSpec] = Field({}, max_length=100)
     draw: DrawSpec = DrawSpec()
     """How explanations of images are drawn."""
+    items: dict[Name, AnyItemSet] = Field({}, max_length=50)
+    """The item sets that blocks of trials draw on."""
+    factors: dict[Name, Factor] = Field({}, max_length=10)
+    """What differs between conditions."""
     blocks: tuple[SerializeAsAny[Annotated[Block, BeforeValidator(parse_block)]], ...] = Field((), max_length=100)
     recruitment: Recruitment = Recruitment()
     exclusions: Exclusions = Exclusions()
@@ -64,30 +73,31 @@ class StudySpec(SpecModel):
         for name, model in self.models.items():
             if model.weaken:
                 originals = [other for other, spec in self.models.items() if not spec.weaken]
-                _require(f"models.{name}.weaken", "unweakened model", model.weaken, originals)
+                require(f"models.{name}.weaken", "unweakened model", model.weaken, originals)
             else:
-                _require(f"models.{name}.dataset", "dataset", model.dataset, self.datasets)
+                require(f"models.{name}.dataset", "dataset", model.dataset, self.datasets)
         if taken := CONTROLS & self.methods.keys():
             raise ValueError(f"methods.{min(taken)}: this name stands for showing no explanation")
-        for place, block in self.explanation_blocks.items():
-            for name in block.models:
-                _require(f"blocks.{place + 1}.models", "model", name, self.models)
-            for name in block.methods:
-                _require(f"blocks.{place + 1}.methods", "method", name, self.method_names)
-            if len({self.dataset_of(name) for name in block.models}) > 1:
-                raise ValueError(f"blocks.{place + 1}.models: the models must classify the same dataset")
+        for key, user in self.model_users.items():
+            for name in user.models:
+                require(f"{key}.{'model' if isinstance(user, ComputedItems) else 'models'}", "model", name, self.models)
+            for name in user.methods:
+                require(f"{key}.methods", "method", name, self.method_names)
+            if len({self.dataset_of(name) for name in user.models}) > 1:
+                raise ValueError(f"{key}.models: the models must classify the same dataset")
+        check_design(self.factors, self.items, self.blocks)
         for key, names in ("datasets", self.datasets), ("methods", self.methods_in_use):
             if twice := repeated([name.lower() for name in names]):
                 raise ValueError(f"{key}: two are named '{twice}' but for letter case, which the results ignore")
         if self.analysis.reference:
-            _require("analysis.reference", "method in use", self.analysis.reference, self.methods_in_use)
+            require("analysis.reference", "method in use", self.analysis.reference, self.condition_names)
         return self
 
     @model_validator(mode="after")
     def _own_questions_fit_together(self) -> Self:
         names, points = set[str](), dict[str, int]()
         for place, block in enumerate(self.blocks):
-            late = place > min(self.explanation_blocks, default=place)
+            late = place > min(self.task_blocks, default=place)
             if late and isinstance(block, ComprehensionCheck) and self.recruitment.source == "prolific":
                 raise ValueError(f"blocks.{place + 1}: on Prolific a comprehension check must come before the tasks")
             for question in block.questions if isinstance(block, Questionnaire) else ():
@@ -100,8 +110,55 @@ class StudySpec(SpecModel):
 
     @property
     def explanation_blocks(self) -> dict[int, ExplanationBlock]:
-        """The blocks that show stimuli, by their place in `blocks`."""
+        """The blocks that follow one of the protocols, by their place in `blocks`."""
         return {place: block for place, block in enumerate(self.blocks) if isinstance(block, ExplanationBlock)}
+
+    @property
+    def trial_blocks(self) -> dict[int, Trials]:
+        return {place: block for place, block in enumerate(self.blocks) if isinstance(block, Trials)}
+
+    @property
+    def task_blocks(self) -> dict[int, Block]:
+        """The blocks that ask about items, without those for practice."""
+        return {place: block for place, block in enumerate(self.blocks) if block.is_task}
+
+    def trials_on(self, items: str) -> dict[int, Trials]:
+        return {place: block for place, block in self.trial_blocks.items() if block.items == items}
+
+    @property
+    def imported_sets(self) -> dict[str, ImportedItems]:
+        return {name: each for name, each in self.items.items() if isinstance(each, ImportedItems)}
+
+    @property
+    def computed_sets(self) -> dict[str, ComputedItems]:
+        """Those that a block draws on."""
+        computed = {name: each for name, each in self.items.items() if isinstance(each, ComputedItems)}
+        return {name: each for name, each in computed.items() if self.trials_on(name)}
+
+    @property
+    def model_users(self) -> dict[str, ExplanationBlock | ComputedItems]:
+        """Whatever has models explained by methods, by its key in the study file."""
+        blocks = {f"blocks.{place + 1}": block for place, block in self.explanation_blocks.items()}
+        return {**blocks, **{f"items.{name}": each for name, each in self.computed_sets.items()}}
+
+    def views(self, place: int, item: Item) -> list[View]:
+        """The figures to compute for an item of a block."""
+        block = self.blocks[place]
+        if isinstance(block, ExplanationBlock):
+            return list(dict.fromkeys(view for method in block.methods for view in block.views(item, method)))
+        source = self.items[block.items] if isinstance(block, Trials) else None
+        return list(views_of(source, item).values()) if isinstance(source, ComputedItems) else []
+
+    @cached_property
+    def unused_factors(self) -> frozenset[str]:
+        return frozenset(self.factors).difference(*(block.factors for block in self.blocks))
+
+    @property
+    def condition_names(self) -> list[str]:
+        """The methods in use, the imported explanations and the factors' levels."""
+        explanations = (name for each in self.items.values() for name in each.explanation_names)
+        levels = (level for factor in self.factors.values() for level in factor.levels)
+        return list(dict.fromkeys([*self.methods_in_use, *explanations, *levels]))
 
     @property
     def method_names(self) -> list[str]:
@@ -109,7 +166,7 @@ class StudySpec(SpecModel):
 
     @property
     def methods_in_use(self) -> list[str]:
-        return list(dict.fromkeys(name for block in self.explanation_blocks.values() for name in block.methods))
+        return list(dict.fromkeys(name for user in self.model_users.values() for name in user.methods))
 
     @property
     def file_paths(self) -> list[str]:
@@ -117,7 +174,7 @@ class StudySpec(SpecModel):
         return self.values_holding(Holds.FILE)
 
     def values_holding(self, kind: Holds) -> list[str]:
-        parts = [*self.datasets.values(), *self.models.values(), *self.methods.values()]
+        parts = [*self.datasets.values(), *self.models.values(), *self.methods.values(), *self.items.values()]
         return list(dict.fromkeys(value for part in parts for value in part.holding(kind).values()))
 
     def dataset_of(self, model: str) -> str:
@@ -161,8 +218,3 @@ def problem_message(problem: Mapping[str, Any]) -> str:
 def _describe(problem: Mapping[str, Any]) -> str:
     key = ".".join(str(step + 1 if isinstance(step, int) else step) for step in problem["loc"] if step != "[key]")
     return f"{key}: {problem_message(problem)}" if key else problem_message(problem)
-
-
-def _require(key: str, kind: str, name: str, known: Iterable[str]) -> None:
-    if name not in known:
-        raise ValueError(f"{key}: there is no {kind} '{name}' (there are: {', '.join(known) or 'none'})")

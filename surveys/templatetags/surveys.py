@@ -1,11 +1,11 @@
-from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 import nh3
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
+
+from explain import render
 
 register = template.Library()
 
@@ -18,13 +18,6 @@ def markdown(text: str) -> SafeString:
     return mark_safe(nh3.clean(html, tags=nh3.ALLOWED_TAGS - {"img"}))
 
 
-@register.filter
-def item(values: Sequence[Any], place: int) -> Any:
-    return values[place]
-
-
 @register.simple_tag
 def legend_gradient() -> str:
-    from explain import render
-
     return render.legend_gradient()

@@ -1,35 +1,45 @@
-"""The question types. A module here that defines a Block with an `ask` of its own is one; nothing else lists them."""
+"""The kinds of block. A module here that defines a Block with an `ask` of its own is one; nothing else lists them."""
 
-import importlib
-import pkgutil
 from typing import Any
 
-from surveys.items.item import Item, Pool, Predictions, View
-from surveys.trials.base import QUESTION_TYPES, Block, Measure, Page, Step
+from surveys.items.item import Item, View
+from surveys.items.pool import Pool, Predictions
+from surveys.schema import import_modules
+from surveys.trials.base import BLOCK_TYPES, Block, Measure, Move, Page
+from surveys.trials.protocols.balanced import BalancedBlock
 from surveys.trials.protocols.explained import ExplanationBlock
+from surveys.trials.questions.choice import Choice
+from surveys.trials.screen import Panel, Row, Screen
+from surveys.trials.trials import Trials
 
 __all__ = [
-    "QUESTION_TYPES",
+    "BLOCK_TYPES",
+    "BalancedBlock",
     "Block",
+    "Choice",
     "ExplanationBlock",
     "Item",
     "Measure",
+    "Move",
     "Page",
+    "Panel",
     "Pool",
     "Predictions",
-    "Step",
+    "Row",
+    "Screen",
+    "Trials",
     "View",
     "parse_block",
 ]
 
-for _module in pkgutil.walk_packages(__path__, f"{__name__}."):
-    importlib.import_module(_module.name)
+import_modules(__name__)
+import_modules(f"{__name__}.protocols")
 
 
 def parse_block(data: Any) -> Block:
     if isinstance(data, Block):
         return data
     ask = data.get("ask") if isinstance(data, dict) else None
-    if not isinstance(ask, str) or ask not in QUESTION_TYPES:
-        raise ValueError(f"ask must be one of {', '.join(sorted(QUESTION_TYPES))}")
-    return QUESTION_TYPES[ask].model_validate(data)
+    if not isinstance(ask, str) or ask not in BLOCK_TYPES:
+        raise ValueError(f"ask must be one of {', '.join(sorted(BLOCK_TYPES))}")
+    return BLOCK_TYPES[ask].model_validate(data)

@@ -1,4 +1,4 @@
-"""What every question type provides. Nothing here touches the database."""
+"""What every kind of block provides. Nothing here touches the database."""
 
 import enum
 import random
@@ -6,15 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, get_args, get_origin
 
-from django import forms
-
+from surveys.design import Assignment, When
 from surveys.items.item import Item
 from surveys.schema import Line, Markdown, SpecModel
+from surveys.trials.questions.prompt import Guess, Prompt, Value
+from surveys.trials.screen import AnswerForm, Screen
 
-QUESTION_TYPES: dict[str, type["Block"]] = {}
-
-Value = dict[str, Any]
-"""An answer: the cleaned data of a page's form."""
+BLOCK_TYPES: dict[str, type["Block"]] = {}
+SECONDS_TO_READ = 20
 
 
 class PageKind(enum.StrEnum):
@@ -33,11 +32,11 @@ class Page:
 
     kind: PageKind
     stimuli: tuple[str, ...] = ()
-    """Keys of views, in the order shown."""
+    """The keys of the stimuli that the participant may fetch."""
     item: str = ""
     method: str = ""
     facts: dict[str, Any] = field(default_factory=dict)
-    """Whatever the question type needs to show and score the page."""
+    """Whatever its block needs to show and score the page."""
 
     @property
     def takes_answer(self) -> bool:
@@ -60,13 +59,13 @@ class Measure:
     method: str
     value: float
     name: str = ""
-    """Empty for the question type's main outcome; otherwise the row's task is `ask:name`."""
+    """Empty for the protocol's main outcome; otherwise the row's task is `ask:name`."""
     side: str = ""
     """Where on the page the thing measured stood, such as A or B."""
 
 
 @dataclass(frozen=True)
-class Step:
+class Move:
     """Where an answer leads."""
 
     pages: int = 1
@@ -77,19 +76,18 @@ class Step:
 
 
 class Block(SpecModel):
-    """A run of questions of one type, with its instructions first.
-
-    A subclass narrows `ask` to its name, and has templates surveys/questions/<ask>.html and <ask>_instructions.html.
-    """
+    """A run of pages. A subclass narrows `ask` to its name."""
 
     ask: str
     title: Line = ""
     """The heading of the block's instructions."""
     instructions: Markdown = ""
-    """Replaces the question type's own instructions."""
+    """Replaces the block's own instructions."""
+    when: When = {}
+    """Show the block only under these levels of these factors."""
 
     label: ClassVar[str]
-    """The question type's name for researchers."""
+    """The kind of block, in words for researchers."""
     seconds_per_page: ClassVar[float] = 15
     """A guess, for the expected duration."""
 
@@ -97,49 +95,83 @@ class Block(SpecModel):
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         ask = cls.model_fields["ask"].annotation
         if get_origin(ask) is Literal:
-            QUESTION_TYPES[get_args(ask)[0]] = cls
+            BLOCK_TYPES[get_args(ask)[0]] = cls
 
     @property
-    def template(self) -> str:
-        return f"surveys/questions/{self.ask}.html"
+    def is_task(self) -> bool:
+        """Whether it asks about items, and its answers count."""
+        return False
 
     @property
-    def instructions_template(self) -> str:
-        return f"surveys/questions/{self.ask}_instructions.html"
+    def factors(self) -> set[str]:
+        """Those that make a difference to it."""
+        return {name for _, when in self.conditions() for name in when}
 
-    def pages(self, items: Sequence[Item], seed: int, slot: int, rng: random.Random) -> list[Page]:
-        """The block as the participant in `slot` gets it."""
+    def conditions(self) -> Iterator[tuple[str, When]]:
+        """Every `when` in the block, with its key."""
+        yield "when", self.when
+
+    def pages(self, items: Sequence[Item], assignment: Assignment, rng: random.Random) -> list[Page]:
+        """The block as one participant gets it."""
         raise NotImplementedError
 
-    def balance_key(self, seed: int, slot: int) -> tuple[object, ...]:
+    def balance_key(self, items: Sequence[Item], assignment: Assignment) -> tuple[object, ...]:
         """Slots with equal keys can stand in for each other without unbalancing the block."""
         return ()
 
-    def condition(self, seed: int, slot: int) -> str:
-        """What sets this slot's participant apart from others, for monitoring."""
+    def arm(self, assignment: Assignment) -> str:
+        """What sets this participant apart from others, besides the levels of the study's factors."""
         return ""
 
-    def form(self, page: Page, data: Mapping[str, Any] | None) -> forms.Form:
+    def seconds_on(self, page: Page) -> float:
+        return self.seconds_per_page if page.takes_answer else SECONDS_TO_READ
+
+    def prompts(self, page: Page) -> list[Prompt]:
+        """The questions of a page that takes an answer."""
+        return []
+
+    def wait(self, page: Page) -> float:
+        """How many seconds must pass before the participant can go on."""
+        return 0
+
+    def on_request(self, page: Page, number: int, seconds: float | None) -> Page:
+        """The page once the participant has asked for one of the parts that it offers, after so many seconds."""
+        return page
+
+    def recalls(self, page: Page) -> bool:
+        """Whether the page shows an earlier answer about its item. Only then is `screen` given those."""
+        return page.kind == PageKind.FEEDBACK
+
+    def screen(self, page: Page, earlier: Sequence[Answered] = ()) -> Screen:
         raise NotImplementedError
 
-    def context(self, page: Page) -> dict[str, Any]:
-        """The facts that the template may show. It gets no others, so it cannot leak them."""
-        return {}
+    def explained(self, page: Page, items: Sequence[Item]) -> Sequence[str]:
+        """The stimuli whose way of drawing the page explains in words."""
+        return ()
 
-    def step(self, page: Page, value: Value) -> Step:
-        return Step()
+    def form(self, page: Page, data: Mapping[str, Any] | None) -> AnswerForm:
+        return AnswerForm(self.prompts(page), data)
 
-    def feedback(self, page: Page, value: Value) -> str:
-        """What to tell a participant after a practice question."""
-        return ""
+    def move(self, page: Page, value: Value) -> Move:
+        return Move()
 
     def measures(self, answers: Sequence[Answered]) -> Iterator[Measure]:
         """Score one participant's answers to this block's questions."""
         return iter(())
 
-    def simulate(self, page: Page, skill: Mapping[str, float], rng: random.Random) -> dict[str, Any]:
-        """The form data of a simulated participant.
+    def right_answers(self, answers: Sequence[Answered]) -> int:
+        """How many of one participant's answers earn the bonus for a right answer."""
+        return 0
 
-        `skill` says how much each method helps, from 0 (the participant guesses) to 1.
-        """
-        raise NotImplementedError
+    def simulate(
+        self, page: Page, skill: Mapping[str, float], rng: random.Random, earlier: Sequence[Answered] = ()
+    ) -> dict[str, Any]:
+        """The form data of a simulated participant. `skill` says how much each method or level helps, from 0 to 1."""
+        data: dict[str, Any] = {}
+        for prompt in self.prompts(page):
+            data |= prompt.simulate(self.guess(page, prompt, Guess(rng, skill), earlier))
+        return data
+
+    def guess(self, page: Page, prompt: Prompt, blind: Guess, earlier: Sequence[Answered]) -> Guess:
+        """What this page adds to a simulated participant's blind guess."""
+        return blind

@@ -1,16 +1,22 @@
 """Comprehension and attention checks, as Prolific allows them."""
 
 import random
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal, Self
 
-from django import forms
+from django.utils.translation import gettext, ngettext
 from pydantic import Field, model_validator
 
+from surveys.design import Assignment
 from surveys.items.item import Item
 from surveys.schema import Line, Markdown, SpecModel
-from surveys.trials.base import Block, Page, PageKind, Step, Value
-from surveys.trials.question import Option, Question, QuestionsForm, Wording, check_options, field_name
+from surveys.trials.base import Answered, Block, Move, Page, PageKind
+from surveys.trials.question import Option, Question, Wording, check_options
+from surveys.trials.questionnaire import questions_screen
+from surveys.trials.questions.prompt import Prompt, Value
+from surveys.trials.screen import Screen
 
 
 class CheckQuestion(SpecModel):
@@ -28,7 +34,7 @@ class CheckQuestion(SpecModel):
             raise ValueError("right: every option passes, so nothing is checked")
         return self
 
-    @property
+    @cached_property
     def question(self) -> Question:
         return Question(name="check", type="choice", text=self.text, options=self.options, accept=self.right)
 
@@ -39,14 +45,15 @@ class Check(Block):
     questions: tuple[CheckQuestion, ...] = Field(min_length=1, max_length=20)
     """The check is passed when all of these are answered rightly."""
 
-    def form(self, page: Page, data: Mapping[str, Any] | None) -> forms.Form:
-        return QuestionsForm([each.question for each in self.questions], range(len(self.questions)), data)
+    def prompts(self, page: Page) -> list[Prompt]:
+        return [each.question.prompt(place) for place, each in enumerate(self.questions)]
 
-    def passed(self, value: Value) -> bool:
-        return all(each.question.accepts(value[field_name(place)]) for place, each in enumerate(self.questions))
+    def screen(self, page: Page, earlier: Sequence[Answered] = ()) -> Screen:
+        return questions_screen(self, page)
 
-    def simulate(self, page: Page, skill: Mapping[str, float], rng: random.Random) -> dict[str, Any]:
-        return {field_name(place): each.question.simulate(rng) for place, each in enumerate(self.questions)}
+    def passed(self, page: Page, value: Value) -> bool:
+        asked = zip(self.questions, self.prompts(page), strict=True)
+        return all(each.question.accepts(value[prompt.field]) for each, prompt in asked)
 
 
 class ComprehensionCheck(Check):
@@ -60,16 +67,28 @@ class ComprehensionCheck(Check):
 
     label = "Comprehension check"
 
-    def pages(self, items: Sequence[Item], seed: int, slot: int, rng: random.Random) -> list[Page]:
+    def pages(self, items: Sequence[Item], assignment: Assignment, rng: random.Random) -> list[Page]:
         return [Page(PageKind.QUESTION, facts={"tries_left": left}) for left in range(self.tries, 0, -1)]
 
-    def context(self, page: Page) -> dict[str, Any]:
-        return {"tries_left": page.facts["tries_left"], "again": page.facts["tries_left"] < self.tries}
+    def screen(self, page: Page, earlier: Sequence[Answered] = ()) -> Screen:
+        left = page.facts["tries_left"]
+        tries = ngettext(
+            "This is your last try. You can only go on if every answer is right.",
+            "You have %(tries)s tries to get every answer right.",
+            left,
+        )
+        again = gettext("At least one answer was not right. Please read the instructions again.")
+        return replace(
+            super().screen(page),
+            heading=self.title or gettext("Check your understanding"),
+            lead=tries % {"tries": left},
+            warning=again if left < self.tries else "",
+        )
 
-    def step(self, page: Page, value: Value) -> Step:
-        if self.passed(value):
-            return Step(pages=page.facts["tries_left"])
-        return Step(end="failed_comprehension" if page.facts["tries_left"] == 1 else "")
+    def move(self, page: Page, value: Value) -> Move:
+        if self.passed(page, value):
+            return Move(pages=page.facts["tries_left"])
+        return Move(end="failed_comprehension" if page.facts["tries_left"] == 1 else "")
 
 
 class AttentionCheck(Check):
@@ -82,12 +101,8 @@ class AttentionCheck(Check):
     label = "Attention check"
     seconds_per_page = 8
 
-    @property
-    def template(self) -> str:
-        return "surveys/questions/questionnaire.html"
-
-    def pages(self, items: Sequence[Item], seed: int, slot: int, rng: random.Random) -> list[Page]:
+    def pages(self, items: Sequence[Item], assignment: Assignment, rng: random.Random) -> list[Page]:
         return [Page(PageKind.QUESTION)]
 
-    def step(self, page: Page, value: Value) -> Step:
-        return Step(failed_check=not self.passed(value))
+    def move(self, page: Page, value: Value) -> Move:
+        return Move(failed_check=not self.passed(page, value))

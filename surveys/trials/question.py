@@ -1,31 +1,17 @@
-"""Questions that the researcher writes, and the form that asks them."""
+"""A question as the researcher writes it, in a questionnaire or in a step of a trial."""
 
-import random
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
-from django import forms
-from django.utils.translation import gettext, gettext_noop
+from django.utils.translation import gettext
 from pydantic import Field, StringConstraints, model_validator
 
+from surveys.design import When
 from surveys.schema import Line, Name, SpecModel, repeated
+from surveys.trials.questions import KINDS, Prompt
+from surveys.trials.questions.number import MAX_NUMBER
 
-MAX_CHARACTERS = 5000
-MAX_NUMBER = 1e12
-AGREEMENT = (
-    gettext_noop("Strongly disagree"),
-    gettext_noop("Disagree"),
-    gettext_noop("Neither agree nor disagree"),
-    gettext_noop("Agree"),
-    gettext_noop("Strongly agree"),
-)
-SETTINGS_BY_TYPE = {
-    "likert": {"options", "scale", "reverse", "accept"},
-    "choice": {"options", "multiple", "accept"},
-    "number": {"minimum", "maximum", "accept_from", "accept_to"},
-    "text": set(),
-}
-
+Kind = type[Prompt]
 Wording = Annotated[str, StringConstraints(min_length=1, max_length=2000, strip_whitespace=True)]
 Option = Annotated[str, StringConstraints(min_length=1, max_length=500, strip_whitespace=True)]
 
@@ -41,12 +27,12 @@ def check_options(options: Sequence[str], key: str, chosen: Sequence[str]) -> No
 class Question(SpecModel):
     name: Name
     """The question's column in the results. Participants do not see it."""
-    type: Literal["likert", "choice", "number", "text"] = "likert"
-    """A rating on a scale, a choice among options, a number or free text."""
+    type: Literal[tuple(KINDS)] = "likert"  # type: ignore[valid-type]
+    """The kind of question. `likert` is a rating on a scale; `decision`, `prefer` and `rank` are for trials."""
     text: Wording
     """What participants read."""
     options: tuple[Option, ...] = Field((), max_length=300)
-    """The choices, or a scale's points from low to high. A scale without any has five, from Strongly disagree up."""
+    """The choices, a scale's points from low to high, a slider's two ends, or the explanations to compare."""
     required: bool = True
     """Whether participants must answer before they can go on."""
     multiple: bool = False
@@ -65,16 +51,19 @@ class Question(SpecModel):
     """Screening: those who give a lower number do not go on."""
     accept_to: float | None = Field(None, ge=-MAX_NUMBER, le=MAX_NUMBER)
     """Screening: those who give a higher number do not go on."""
+    against: Literal["truth", "prediction"] = "truth"
+    """For a decision: whether participants are after the truth, or are asked to foresee the model's prediction."""
+    when: When = {}
+    """Ask it only under these levels of these factors."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        for key in sorted(set().union(*SETTINGS_BY_TYPE.values()) - SETTINGS_BY_TYPE[self.type]):
+        for key in sorted(frozenset().union(*(kind.settings for kind in KINDS.values())) - self.kind.settings):
             if getattr(self, key) != Question.model_fields[key].default:
                 raise ValueError(f"{key} does not apply to a question of type {self.type}")
-        if self.type in ("likert", "choice") and not self.labels[1:] and not (self.multiple and self.labels):
-            raise ValueError("options: give at least two")
+        self.kind.check(self)
         check_options(self.labels, "accept", self.accept)
-        low, high = self._accepted_range
+        low, high = self.accepted_range
         if low > high:
             raise ValueError("no number is both allowed and accepted: check the lower and upper limits")
         if self.screens and not self.required:
@@ -82,88 +71,37 @@ class Question(SpecModel):
         return self
 
     @property
+    def kind(self) -> Kind:
+        return KINDS[self.type]
+
+    @property
     def labels(self) -> tuple[str, ...]:
         """The options, or the default scale's."""
-        return self.options or (AGREEMENT if self.type == "likert" else ())
+        return self.options or self.kind.default_options
+
+    @property
+    def shown_labels(self) -> tuple[str, ...]:
+        return self.options or tuple(map(gettext, self.labels))
 
     @property
     def screens(self) -> bool:
         return bool(self.accept) or self.accept_from is not None or self.accept_to is not None
 
     @property
-    def _accepted_range(self) -> tuple[float, float]:
+    def accepted_range(self) -> tuple[float, float]:
         lows, highs = (-MAX_NUMBER, self.minimum, self.accept_from), (MAX_NUMBER, self.maximum, self.accept_to)
         return max(n for n in lows if n is not None), min(n for n in highs if n is not None)
 
     def accepts(self, value: Any) -> bool:
-        if not self.screens:
-            return True
-        if self.type == "number":
-            low, high = self._accepted_range
-            return bool(low <= value <= high)
-        return any(self.labels[number - 1] in self.accept for number in (value if self.multiple else [value]))
+        if self.accept:
+            return any(self.labels[number - 1] in self.accept for number in (value if self.multiple else [value]))
+        low, high = self.accepted_range
+        return not self.screens or bool(low <= value <= high)
 
     def score(self, value: int) -> int:
         """A rating as it enters its scale."""
         return len(self.labels) + 1 - value if self.reverse else value
 
-    def field(self) -> forms.Field:
-        """Options are posted and stored as their numbers, from 1."""
-        common: dict[str, Any] = {"label": self.text, "required": self.required}
-        common["error_messages"] = {"required": gettext("Please answer this question.")}
-        if self.type == "text":
-            return LinesField(max_length=MAX_CHARACTERS, widget=forms.Textarea({"rows": 4}), **common)
-        if self.type == "number":
-            low, high = self.minimum, self.maximum
-            return forms.FloatField(
-                min_value=_plain(-MAX_NUMBER if low is None else low),
-                max_value=_plain(MAX_NUMBER if high is None else high),
-                **common,
-            )
-        choices = list(enumerate(self.options or map(gettext, self.labels), start=1))
-        if self.multiple:
-            return forms.TypedMultipleChoiceField(choices=choices, coerce=int, **common)
-        return forms.TypedChoiceField(choices=choices, coerce=int, empty_value=None, **common)
-
-    def simulate(self, rng: random.Random) -> Any:
-        """An answer that passes the screening."""
-        if self.type == "text":
-            return "A simulated answer."
-        if self.type == "number":
-            low, high = self._accepted_range
-            start = min(max(0, low), high)
-            return min(high, start + rng.randrange(int(min(high - start, 50)) + 1))
-        number = self.labels.index(rng.choice(self.accept or self.labels)) + 1
-        return [number] if self.multiple else number
-
-
-class LinesField(forms.CharField):
-    def to_python(self, value: Any) -> str:
-        """Browsers count a line break as one character and send it as two."""
-        return (super().to_python(value) or "").replace("\r\n", "\n")
-
-
-class QuestionsForm(forms.Form):
-    """Fields are named by their place, since a question's own name could give something away."""
-
-    def __init__(self, questions: Sequence[Question], order: Sequence[int], data: Mapping[str, Any] | None) -> None:
-        super().__init__(data)
-        self.questions = [questions[place] for place in order]
-        self.fields = {field_name(place): questions[place].field() for place in order}
-
-    def rows(self) -> list[dict[str, Any]]:
-        rows = []
-        for question, field in zip(self.questions, self, strict=True):
-            posted = field.value() if isinstance(field.value(), list) else [field.value()]
-            chosen = [int(value) for value in posted if value in map(str, range(len(question.labels) + 1))]
-            rows.append({"field": field, "type": question.type, "multiple": question.multiple, "chosen": chosen})
-        return rows
-
-
-def field_name(place: int) -> str:
-    return f"q{place + 1}"
-
-
-def _plain(number: float) -> float:
-    """18 rather than 18.0, for the messages."""
-    return int(number) if number == int(number) else number
+    def prompt(self, place: int, trial: Mapping[str, Any] | None = None) -> Prompt:
+        """Its form field is named by its place on the page, since its own name could give something away."""
+        return self.kind.of(self, f"q{place + 1}", trial or {})

@@ -1,17 +1,20 @@
 """A page of the researcher's own questions: screening, demographics, ratings or feedback."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal, Self
 
-from django import forms
-from pydantic import Field
+from django.utils.translation import ngettext
+from pydantic import Field, model_validator
 
+from surveys.design import Assignment, When, applies
 from surveys.items.item import Item
 from surveys.schema import Line, Markdown
-from surveys.trials.base import Answered, Block, Page, PageKind, Step, Value
-from surveys.trials.question import Question, QuestionsForm, field_name
+from surveys.trials.base import Answered, Block, Move, Page, PageKind
+from surveys.trials.question import Question
+from surveys.trials.questions.prompt import Prompt, Value
+from surveys.trials.screen import Screen
 
 
 @dataclass(frozen=True)
@@ -36,35 +39,45 @@ class Questionnaire(Block):
 
     label = "Questionnaire"
 
-    @property
-    def seconds_per_page(self) -> float:  # type: ignore[override]
-        return sum(30 if question.type == "text" else 6 for question in self.questions)
+    @model_validator(mode="after")
+    def _asks_about_no_item(self) -> Self:
+        for question in self.questions:
+            if question.kind.needs_item:
+                raise ValueError(f"a question of type {question.type} is about an item, so it belongs in `ask: trials`")
+        return self
 
-    def pages(self, items: Sequence[Item], seed: int, slot: int, rng: random.Random) -> list[Page]:
-        order = list(range(len(self.questions)))
+    def seconds_on(self, page: Page) -> float:
+        return sum(self.questions[place].kind.seconds for place in page.facts["order"])
+
+    def conditions(self) -> Iterator[tuple[str, When]]:
+        yield from super().conditions()
+        yield from ((f"questions.{number}.when", each.when) for number, each in enumerate(self.questions, start=1))
+
+    def pages(self, items: Sequence[Item], assignment: Assignment, rng: random.Random) -> list[Page]:
+        order = [place for place, question in enumerate(self.questions) if applies(question.when, assignment.levels)]
         if self.shuffle:
             rng.shuffle(order)
-        return [Page(PageKind.QUESTION, facts={"order": order})]
+        return [Page(PageKind.QUESTION, facts={"order": order})] if order else []
 
-    def form(self, page: Page, data: Mapping[str, Any] | None) -> forms.Form:
-        return QuestionsForm(self.questions, page.facts["order"], data)
+    def prompts(self, page: Page) -> list[Prompt]:
+        return [self.questions[place].prompt(place) for place in page.facts["order"]]
 
-    def step(self, page: Page, value: Value) -> Step:
-        passes = all(question.accepts(value[field_name(place)]) for place, question in enumerate(self.questions))
-        return Step() if passes else Step(end="screened_out")
+    def screen(self, page: Page, earlier: Sequence[Answered] = ()) -> Screen:
+        return questions_screen(self, page)
+
+    def move(self, page: Page, value: Value) -> Move:
+        asked = zip(page.facts["order"], self.prompts(page), strict=True)
+        passes = all(self.questions[place].accepts(value[prompt.field]) for place, prompt in asked)
+        return Move() if passes else Move(end="screened_out")
 
     def replies(self, answers: Sequence[Answered]) -> Iterator[Reply]:
         """One participant's answers to this block, by question."""
         for answer in answers:
             for place, question in enumerate(self.questions):
-                value = answer.value[field_name(place)]
-                if value in (None, "", []):
-                    value = None
-                elif question.multiple:
-                    value = tuple(question.options[number - 1] for number in sorted(set(value)))
-                elif question.type == "choice":
-                    value = question.options[value - 1]
-                yield Reply(question, value)
+                yield Reply(question, question.prompt(place).reply(answer.value))
 
-    def simulate(self, page: Page, skill: Mapping[str, float], rng: random.Random) -> dict[str, Any]:
-        return {field_name(place): question.simulate(rng) for place, question in enumerate(self.questions)}
+
+def questions_screen(block: Block, page: Page) -> Screen:
+    prompts = block.prompts(page)
+    heading = block.title or ngettext("A question for you", "A few questions", len(prompts))
+    return Screen(heading, block.instructions, prompts=prompts)

@@ -137,7 +137,7 @@ def submitted_ranks(page):
 
 def test_ranking_by_single_clicks(ranking):
     for letter in "CACDCB":  # The second click on C takes its rank away.
-        ranking.locator(f"[data-letter={letter}] img").click()
+        ranking.locator(f"[data-choice={letter}] img").click()
     assert ranking.locator(".rank b").all_inner_texts() == ["D", "A", "C", "B"]
     assert_accessible(ranking)
     assert submitted_ranks(ranking) == [2, 4, 3, 1]
@@ -146,7 +146,7 @@ def test_ranking_by_single_clicks(ranking):
 def test_ranking_by_dragging(ranking):
     slots = ranking.locator(".rank")
     for letter, place in zip("ABCD", (3, 0, 2, 1), strict=True):
-        ranking.locator(f"[data-letter={letter}] img").drag_to(slots.nth(place))
+        ranking.locator(f"[data-choice={letter}] img").drag_to(slots.nth(place))
     slots.nth(0).drag_to(slots.nth(3))
     assert submitted_ranks(ranking) == [1, 4, 3, 2]
 

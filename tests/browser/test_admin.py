@@ -11,7 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from surveys.models import Study
-from surveys.trials import QUESTION_TYPES
+from surveys.trials import BLOCK_TYPES
 from tests.browser.accessibility import assert_accessible
 from tests.browser.taking import take_survey
 from tests.exploring import url, work
@@ -118,7 +118,7 @@ def test_every_form_saves_what_it_was_given(researcher, make_study):
     protocols = ("agreement", "distinction", "simulate", "assisted_decision")
     blocks = [COMPREHENSION, *PAPER_BLOCKS[:2], ATTENTION, EVERY_TYPE]
     blocks += [{"ask": ask, "models": TEXT_MODELS[:1], "methods": ["ig", "none"]} for ask in protocols]
-    assert {block["ask"] for block in blocks} == QUESTION_TYPES.keys()
+    assert {block["ask"] for block in blocks} == BLOCK_TYPES.keys() - {"page", "trials"}
     methods = {"slow": {"built_in": "ig", "options": {"steps": 200, "reference": 0.5}}}
     study = make_study(blocks, build=False, methods=methods, recruitment=PROLIFIC, consent="# Hello\n\nAgree?")
     spec = study.spec.as_data()

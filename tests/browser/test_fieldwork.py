@@ -86,7 +86,7 @@ def test_another_browser_resumes_from_the_prolific_link(make_study, new_page, li
     choose(first, "A")
     second.goto(prolific_link("abc"))
 
-    assert second.locator(".sides").inner_html() == first.locator(".sides").inner_html()
+    assert second.locator(".parts").inner_html() == first.locator(".parts").inner_html()
     choose(second, "B")
     assert stored() == [(2, "A"), (3, "B")]
     assert first.context.cookies() == second.context.cookies() == []

@@ -20,7 +20,7 @@ from surveys.models import Study
 from surveys.schema import SpecModel
 from surveys.spec import StudySpec
 from surveys.spec.sources import DatasetSpec, MethodSpec, ModelSpec
-from surveys.trials import QUESTION_TYPES, Block
+from surveys.trials import BLOCK_TYPES, Block
 
 PAPER_METHODS = ("acd", "cd", "ig", "occlusion")
 
@@ -230,7 +230,7 @@ class BlockEditor(Editor):
         return f"{super().heading}: {self.form.part.label}"  # type: ignore[attr-defined]
 
     def make_form(self) -> PartForm:
-        if not (kind := QUESTION_TYPES.get(self.value.get("ask") or self.request.GET.get("ask", ""))):
+        if not (kind := BLOCK_TYPES.get(self.value.get("ask") or self.request.GET.get("ask", ""))):
             raise Http404
         wording = [name for name in Block.model_fields if name != "ask"]
         names = [name for name in kind.model_fields if name not in wording] + wording

@@ -13,9 +13,12 @@ from django.utils.text import camel_case_to_spaces, capfirst
 from surveys.admin.editing.field_types import FieldType, constants_of, default_of, field_types_of, label_of
 from surveys.admin.editing.fields import Offer, field_for, hint
 from surveys.schema import SpecModel
-from surveys.trials.question import SETTINGS_BY_TYPE, Question
+from surveys.trials.question import Question
+from surveys.trials.questions import KINDS
 
-DEPENDENT_FIELDS: dict[type[SpecModel], tuple[str, dict[str, set[str]]]] = {Question: ("type", SETTINGS_BY_TYPE)}
+DEPENDENT_FIELDS: dict[type[SpecModel], tuple[str, dict[str, set[str]]]] = {
+    Question: ("type", {name: set(kind.settings) for name, kind in KINDS.items()})
+}
 """For each value of one field, the others that apply. The script hides the rest."""
 
 

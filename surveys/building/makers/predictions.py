@@ -13,5 +13,6 @@ def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str,
     truth = classifier.outputs_for(dataset.classes)[dataset.held_out.labels]
     probabilities = classifier.probabilities(dataset.held_out.inputs, progress)
     ranking = np.argsort(-probabilities, axis=1, kind="stable")[:, :RANKED_OUTPUTS]
-    np.savez(out, truth=truth, ranking=ranking, true_probability=probabilities[np.arange(len(truth)), truth])
+    true_probability, confidence = probabilities[np.arange(len(truth)), truth], probabilities.max(axis=1)
+    np.savez(out, truth=truth, ranking=ranking, true_probability=true_probability, confidence=confidence)
     return {"accuracy": float(np.mean(ranking[:, 0] == truth)), "examples": len(truth), "classes": classifier.classes}

@@ -56,6 +56,8 @@ class Command(StudyCommand):
             if not options["open"]:
                 return
         require_built(study)
+        for note in study.notes:
+            self.stdout.write(note)
         if flags := review.flags(study):
             self.stdout.write(f"Flagged as blank or near-identical: {len(flags)}. See the study's Review page.")
         self.stdout.write(f"The study {study.slug} is built, with {study.stimuli.count()} stimuli.")

@@ -20,8 +20,8 @@ class Command(StudyCommand):
             "--skill",
             action="append",
             default=[],
-            metavar="METHOD=SHARE",
-            help="how much a method helps, from 0 to 1, such as acd=0.4; may be repeated",
+            metavar="NAME=SHARE",
+            help="how much a method or level helps, from 0 to 1, such as acd=0.4 or tutorial:yes=0.2; may be repeated",
         )
         parser.add_argument("--seed", type=int, default=0)
 
@@ -32,7 +32,9 @@ class Command(StudyCommand):
         prepare_database()
         study = find_study(options["slug"])
         require_built(study)
-        skill = dict(_parse_skill(text, study.spec.methods_in_use) for text in options["skill"])
+        factors = study.spec.factors.items()
+        names = [*study.spec.condition_names, *(f"{name}:{level}" for name, each in factors for level in each.levels)]
+        skill = dict(_parse_skill(text, names) for text in options["skill"])
         for _ in range(options["count"]):
             simulate_participant(study, skill, options["seed"])
         self.stdout.write(
@@ -41,7 +43,7 @@ class Command(StudyCommand):
 
 
 def _parse_skill(text: str, methods: list[str]) -> tuple[str, float]:
-    method, _, share = text.partition("=")
+    method, _, share = text.rpartition("=")
     try:
         if method in methods and 0 <= float(share) <= 1:
             return method, float(share)

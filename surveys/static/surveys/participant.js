@@ -81,7 +81,7 @@ function resumeOnConsent(form) {
 
 function markChosenSide(form) {
   const mark = () => form.querySelectorAll("[data-choice]").forEach((side) => {
-    side.classList.toggle("chosen", side.dataset.choice === form.elements.choice?.value);
+    side.classList.toggle("chosen", [...form.querySelectorAll("input:checked")].some((input) => input.value === side.dataset.choice));
   });
   form.addEventListener("change", mark);
   mark();
@@ -90,27 +90,62 @@ function markChosenSide(form) {
 function offerZoom(template) {
   const dialog = document.querySelector("dialog");
   dialog.addEventListener("click", () => dialog.close());
-  each(".stimulus img", (picture) => {
+  each(".stimulus:has(img, .xt-panels)", (stimulus) => {
+    const panel = stimulus.closest(".panel");
     const zoom = () => {
-      const large = picture.cloneNode();
-      const [width, height] = ["width", "height"].map((side) => Number(picture.getAttribute(side)));
+      const large = stimulus.cloneNode(true);
+      large.querySelector(".zoom")?.remove();
+      const picture = large.querySelector("img");
+      const [width, height] = picture ? ["width", "height"].map((side) => Number(picture.getAttribute(side))) : [640, 250];
       const fitting = Math.min((0.98 * innerWidth - 40) / width, (0.96 * innerHeight - 90) / height);
       // On a small screen the picture outgrows the dialog, which scrolls.
-      large.style.width = `${width * Math.max(fitting, 1.25)}px`;
-      dialog.querySelector("div").replaceChildren(large);
+      Object.assign(large.style, { width: `${width}px`, maxWidth: "none", zoom: Math.max(fitting, 1.25) });
+      const names = [panel.parentElement.dataset.name, ...[...panel.querySelectorAll(".name, .value")].map((part) => part.textContent)];
+      dialog.querySelector("strong").textContent = names.filter(Boolean).join(" · ");
+      dialog.lastElementChild.replaceChildren(large);
       dialog.showModal();
     };
     const button = template.content.firstElementChild.cloneNode(true);
     button.addEventListener("click", zoom);
-    const figure = picture.closest("figure");
-    const caption = figure?.querySelectorAll(".stimulus").length === 1 && figure.querySelector("figcaption");
-    (caption || picture.parentElement).append(button);
+    const caption = panel.querySelectorAll(".stimulus").length === 1 && panel.querySelector("figcaption");
+    (caption || stimulus).append(button);
     // Where a click on the picture is an answer, only the button enlarges it.
-    if (!picture.closest("[data-ranking], label")) {
+    if (!stimulus.closest("[data-ranking]")) {
+      const picture = stimulus.querySelector("img, .xt");
       picture.toggleAttribute("data-zooms");
       picture.addEventListener("click", zoom);
     }
   });
+}
+
+function addSlider(holder) {
+  const box = holder.querySelector("input");
+  const slider = Object.assign(document.createElement("input"), { type: "range", min: box.min, max: box.max });
+  slider.step = holder.dataset.step;
+  slider.setAttribute("aria-label", holder.dataset.slider);
+  const follow = () => {
+    slider.classList.toggle("unset", box.value === "");
+    if (box.value !== "") slider.value = box.value;
+  };
+  // A click just where the hidden thumb lies changes no value, but is an answer too.
+  for (const event of ["input", "click"]) slider.addEventListener(event, () => { box.value = slider.value; follow(); });
+  box.addEventListener("input", follow);
+  holder.firstElementChild.prepend(slider);
+  follow();
+}
+
+// The server holds the wait. This only saves people from trying too soon.
+function countDown(note) {
+  const button = note.closest("form").querySelector("button.primary");
+  const end = performance.now() + 1000 * note.dataset.wait;
+  const tick = () => {
+    const left = Math.ceil((end - performance.now()) / 1000);
+    note.querySelector("span").textContent = left;
+    button.disabled = left > 0;
+    note.hidden = left <= 0;
+    if (left > 0) setTimeout(tick, 200);
+  };
+  tick();
 }
 
 function leaveSoon(note) {
@@ -143,4 +178,6 @@ each("form[data-timed]", (form) => {
 });
 each("[data-consent]", resumeOnConsent);
 each("template#zoom", offerZoom);
+each("[data-slider]", addSlider);
+each("[data-wait]", countDown);
 each("[data-leave-after]", leaveSoon);

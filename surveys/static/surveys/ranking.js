@@ -1,7 +1,7 @@
 // Ranking by clicking and by dragging. The menus hold the answer, and are how a keyboard gives it.
 "use strict";
 
-document.querySelectorAll("[data-ranking]:has(select)").forEach((ranking) => {
+document.querySelectorAll("[data-ranking]").forEach((ranking) => {
   const panels = [...ranking.querySelectorAll(".panel")];
   const slots = [...document.querySelectorAll(".rank")];
   const menu = (panel) => panel.querySelector("select");
@@ -16,7 +16,7 @@ document.querySelectorAll("[data-ranking]:has(select)").forEach((ranking) => {
     }
     slots.forEach((slot, place) => {
       const panel = holder(place + 1);
-      slot.lastElementChild.textContent = panel?.dataset.letter ?? "";
+      slot.lastElementChild.textContent = panel?.dataset.choice ?? "";
       slot.draggable = Boolean(panel);
       slot.classList.remove("target");
     });
@@ -32,7 +32,7 @@ document.querySelectorAll("[data-ranking]:has(select)").forEach((ranking) => {
 
   function startDrag(event, panel) {
     dragged = panel;
-    event.dataTransfer.setData("text/plain", panel.dataset.letter);
+    event.dataTransfer.setData("text/plain", panel.dataset.choice);
     // A whole panel under the pointer would hide the numbers.
     event.dataTransfer.setDragImage(panel.querySelector("strong"), 0, 0);
   }

@@ -1,32 +1,14 @@
 """Is this prediction right? The agreement task of HIVE, by Kim et al. (2022)."""
 
-import random
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
-from django import forms
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext, gettext_noop
 
-from surveys.trials.base import Answered, Measure, Page, Value
-from surveys.trials.protocols.balanced import BalancedBlock
-
-RIGHT, WRONG = (3, 4), (1, 2)
-
-
-class RatingForm(forms.Form):
-    rating = forms.ChoiceField(
-        choices=[
-            ("4", gettext_lazy("Confident it is right")),
-            ("3", gettext_lazy("Probably right")),
-            ("2", gettext_lazy("Probably wrong")),
-            ("1", gettext_lazy("Confident it is wrong")),
-        ],
-        error_messages={"required": gettext_lazy("Please choose one of the four answers.")},
-    )
-
-
-def judged_correctly(page: Page, value: Value) -> bool:
-    return int(value["rating"]) in (RIGHT if page.facts["right"] else WRONG)
+from surveys.trials.base import Answered, Measure, Page
+from surveys.trials.protocols.balanced import COLOURS, BalancedBlock
+from surveys.trials.questions.choice import Choice
+from surveys.trials.questions.prompt import Prompt, Value
 
 
 class Agreement(BalancedBlock):
@@ -37,9 +19,27 @@ class Agreement(BalancedBlock):
     label = "Judge whether a prediction is right"
     chance = 0.5
     seconds_per_page = 12
+    heading = gettext_noop("Judge the model’s predictions")
+    question = gettext_noop("Is the model’s prediction right?")
 
-    def form(self, page: Page, data: Mapping[str, Any] | None) -> forms.Form:
-        return RatingForm(data)
+    def paragraphs(self, page: Page) -> list[str]:
+        return [
+            gettext(
+                "A computer model has learned to sort examples into classes. Each question shows one example and the "
+                "class that the model predicted. Some predictions are right and some are wrong."
+            ),
+            gettext(COLOURS) * self.shows_explanations(page),
+            gettext("Say whether you think the prediction is right, and how sure you are."),
+        ]
+
+    def prompts(self, page: Page) -> list[Prompt]:
+        options = {
+            "4": gettext("Confident it is right"),
+            "3": gettext("Probably right"),
+            "2": gettext("Probably wrong"),
+            "1": gettext("Confident it is wrong"),
+        }
+        return [Choice("rating", options=options, right=("3", "4") if page.facts["right"] else ("1", "2"))]
 
     def feedback(self, page: Page, value: Value) -> str:
         if page.facts["right"]:
@@ -48,9 +48,6 @@ class Agreement(BalancedBlock):
 
     def measures(self, answers: Sequence[Answered]) -> Iterator[Measure]:
         for answer in answers:
-            yield from self.accuracy(answer, judged_correctly(answer.page, answer.value))
-            yield Measure(answer, answer.page.method, int(answer.value["rating"]), "rating")
-
-    def simulate(self, page: Page, skill: Mapping[str, float], rng: random.Random) -> dict[str, Any]:
-        knows = rng.random() < skill.get(page.method, 0)
-        return {"rating": rng.choice((RIGHT if page.facts["right"] else WRONG) if knows else RIGHT + WRONG)}
+            rating = int(answer.value["rating"])
+            yield from self.accuracy(answer, (rating > 2) == answer.page.facts["right"])
+            yield Measure(answer, answer.page.method, rating, "rating")

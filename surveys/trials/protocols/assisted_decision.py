@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Literal
 
+from django.utils.translation import gettext, gettext_noop
 from pydantic import Field
 
 from surveys.schema import MethodName
 from surveys.trials.base import Answered, Measure, Page
-from surveys.trials.protocols.balanced import ClassChoiceBlock
+from surveys.trials.protocols.balanced import COLOURS, ClassChoiceBlock
 from surveys.trials.protocols.explained import NO_MODEL
 
 
@@ -21,19 +22,35 @@ class AssistedDecision(ClassChoiceBlock):
     design: Literal["within", "between"] = "between"
     """Whether each participant is in one condition (between subjects) or in all (within subjects)."""
     wrong_share: float = Field(0.25, ge=0.05, le=0.95)
-    """The share of items that the model gets wrong. It is rounded to a simple fraction, so 0.33 is a third."""
+    """The share of items that the model gets wrong. 0.33 stands for a third, and so on."""
 
     label = "Decide with a model's help"
     seconds_per_page = 10
     allows_no_model = True
+    heading = gettext_noop("Sort the examples")
 
     @property
     def wrong(self) -> Fraction:
-        return Fraction(self.wrong_share).limit_denominator(20)
+        """The share as written, or the simple fraction beside it: whichever gives a whole number of items."""
+        exact = Fraction(str(self.wrong_share))
+        simple = exact.limit_denominator(20)
+        fitting = (share for share in (exact, simple) if not self.misfit(share))
+        return next(fitting, simple if simple.denominator < 10 or exact.denominator > 100 else exact)
 
-    def context(self, page: Page) -> dict[str, Any]:
-        conditions = self.methods_on(page)
-        return {"helped": conditions != [NO_MODEL], "alone": NO_MODEL in conditions}
+    def paragraphs(self, page: Page) -> list[str]:
+        task = gettext(
+            "Each question shows one example. Choose the class that it belongs to, as accurately as you can."
+        )
+        if (conditions := self.methods_on(page)) == [NO_MODEL]:
+            return [task]
+        return [
+            task,
+            gettext("For some examples you will also see what a computer model predicted.")
+            if NO_MODEL in conditions
+            else gettext("You will also see what a computer model predicted."),
+            gettext(COLOURS) * self.shows_explanations(page),
+            gettext("The model is sometimes wrong, and the decision is yours."),
+        ]
 
     def measures(self, answers: Sequence[Answered]) -> Iterator[Measure]:
         for answer in answers:

@@ -1,23 +1,27 @@
-"""Question types about single predictions, of which a fixed share is wrong."""
+"""Protocols about single predictions, of which a fixed share is wrong."""
 
 import math
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from string import ascii_uppercase
 from typing import Any, Self
 
-from django import forms
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_noop
 from pydantic import Field, model_validator
 
 from surveys.design import Cell, balanced_latin_square
 from surveys.errors import StudyError
-from surveys.items.item import Item, Pool, Predictions, View
+from surveys.items.item import RIGHT, WRONG, Item, View
+from surveys.items.pool import Pool, Predictions
 from surveys.schema import CONTROL_METHOD
-from surveys.trials.base import Answered, Measure, Page, PageKind, Value
+from surveys.trials.base import Answered, Measure, Page, PageKind
 from surveys.trials.protocols.explained import CONTROLS, ExplanationBlock
+from surveys.trials.questions.choice import Choice
+from surveys.trials.questions.prompt import Prompt, Value
+
+COLOURS = gettext_noop("Colours, where they are shown, mark what the prediction rests on.")
 
 
 class BalancedBlock(ExplanationBlock):
@@ -33,16 +37,22 @@ class BalancedBlock(ExplanationBlock):
 
     @model_validator(mode="after")
     def _divides_evenly(self) -> Self:
+        if problem := self.misfit(self.wrong):
+            raise ValueError(problem)
+        return self
+
+    def misfit(self, wrong: Fraction) -> str:
+        """Why the items cannot have this share of errors under each method. Empty if they can."""
         for key, methods in ("items_each", self.methods_each), ("items", 1 if self.items_each else self.methods_each):
-            count, step = getattr(self, key), methods * self.wrong.denominator
+            count, step = getattr(self, key), methods * wrong.denominator
             if count and count % step:
                 below = count - count % step
-                raise ValueError(
-                    f"{key} ({count}) must be a multiple of {step}, so that {self.wrong} of the predictions are wrong"
+                return (
+                    f"{key} ({count}) must be a multiple of {step}, so that {wrong} of the predictions are wrong"
                     + f" under each of the {methods} methods" * (methods > 1)
                     + f": use {f'{below} or ' * bool(below)}{below + step}"
                 )
-        return self
+        return ""
 
     @property
     def rotations(self) -> int:
@@ -60,17 +70,15 @@ class BalancedBlock(ExplanationBlock):
         for batch, examples in enumerate(pool.right_and_wrong(model, self.batches, self.wrong, rng)):
             for example in examples:
                 facts = self.facts(predictions, example) | {"batch": batch}
-                stratum = "right prediction" if facts["right"] else "wrong prediction"
-                items.append(Item([example], stratum, facts, practice=batch > 0))
+                items.append(Item([example], RIGHT if facts["right"] else WRONG, facts, practice=batch > 0))
         return items
 
     def facts(self, predictions: Predictions, example: int) -> dict[str, Any]:
-        """What pages need to know about an example. Participants see only what `context` passes on."""
+        """What pages need to know about an example. Participants see only what `screen` passes on."""
         return {
             "right": bool(predictions.right[example]),
             "true_class": predictions.classes[predictions.truth[example]],
-            # Of many classes only the predicted one is explained: its rivals would be a hint that `none` lacks.
-            "target": int(predictions.predicted[example]) if len(predictions.classes) > 2 else None,
+            "target": predictions.target(example),
         }
 
     def views(self, item: Item, method: str) -> list[View]:
@@ -93,15 +101,11 @@ class BalancedBlock(ExplanationBlock):
             yield methods[column], list(items[run * size : (run + 1) * size])
 
     def questions(self, items: Sequence[Item], cell: Cell, rng: random.Random) -> list[Page]:
-        return [self.question(item, method) for method, run in self.deal(items, cell) for item in run]
+        return [self.page_for(item, method) for method, run in self.deal(items, cell) for item in run]
 
-    def question(self, item: Item, method: str) -> Page:
+    def page_for(self, item: Item, method: str) -> Page:
         keys = tuple(view.key for view in self.views(item, method))
         return Page(PageKind.QUESTION, keys, item.name, method, item.facts)
-
-    def legend(self, page: Page, legend: dict[str, str]) -> dict[str, str] | None:
-        """Someone who will see no colours is not told of them."""
-        return legend if set(self.methods_on(page)) - CONTROLS else None
 
     def accuracy(self, answer: Answered, correct: bool, side: str = "") -> Iterator[Measure]:
         """The main outcome, and the same again for the right or the wrong predictions alone."""
@@ -118,6 +122,8 @@ class ClassChoiceBlock(BalancedBlock):
 
     candidates: int = Field(2, ge=2, le=10)
     """How many classes to choose from: the true one and those that the model finds most likely."""
+
+    question = gettext_noop("Which class is the true one?")
 
     @property
     def chance(self) -> float:  # type: ignore[override]
@@ -148,18 +154,10 @@ class ClassChoiceBlock(BalancedBlock):
     def options(self, page: Page) -> dict[str, str]:
         return dict(zip(self.letters, page.facts["options"], strict=True))
 
-    def form(self, page: Page, data: Mapping[str, Any] | None) -> forms.Form:
-        form = forms.Form(data)
-        form.fields["choice"] = forms.ChoiceField(
-            choices=self.options(page), error_messages={"required": gettext("Please choose one of the classes.")}
-        )
-        return form
+    def prompts(self, page: Page) -> list[Prompt]:
+        return [Choice("choice", options=self.options(page), right=(page.facts["truth"],))]
 
     def feedback(self, page: Page, value: Value) -> str:
         if value["choice"] == page.facts["truth"]:
             return gettext("That is right: the true class is “%(true_class)s”.") % page.facts
         return gettext("Not this time: the true class is “%(true_class)s”.") % page.facts
-
-    def simulate(self, page: Page, skill: Mapping[str, float], rng: random.Random) -> dict[str, Any]:
-        knows = rng.random() < skill.get(page.method, 0)
-        return {"choice": page.facts["truth"] if knows else rng.choice(self.letters)}

@@ -1,28 +1,24 @@
 """Which of two models is more accurate? Singh, Murdoch and Yu (2019), section 4.3.1."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
-from django import forms
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext, gettext_noop
 from pydantic import Field
 
 from surveys.design import Cell, balanced_draws
 from surveys.errors import StudyError
-from surveys.items.item import Item, Pool, View
+from surveys.items.item import Item, View
+from surveys.items.pool import Pool
 from surveys.schema import ModelName
-from surveys.trials.base import Answered, Measure, Page, PageKind, Value
+from surveys.trials.base import Answered, Measure, Page, PageKind
 from surveys.trials.protocols.explained import ExplanationBlock
+from surveys.trials.questions.choice import Choice
+from surveys.trials.questions.prompt import Prompt, Value
+from surveys.trials.screen import Panel, Row
 
 SIDES = ("A", "B")
-
-
-class ChoiceForm(forms.Form):
-    choice = forms.ChoiceField(
-        choices=[("A", gettext_lazy("Model A")), ("B", gettext_lazy("Model B"))],
-        error_messages={"required": gettext_lazy("Please choose one of the two models.")},
-    )
 
 
 class ChooseModel(ExplanationBlock):
@@ -33,6 +29,22 @@ class ChooseModel(ExplanationBlock):
     label = "Choose the more accurate model"
     chance = 0.5
     seconds_per_page = 20
+    heading = gettext_noop("Find the more accurate model")
+    question = gettext_noop("Which model is more accurate?")
+    task = (
+        gettext_noop(
+            "Two computer models have learned to sort examples into categories, which we call classes. "
+            "One of them is right more often than the other."
+        ),
+        gettext_noop(
+            "Each question shows what both models predicted for the same two examples, with a picture of what each "
+            "prediction rests on. Each model gets one of the two examples right, so the predictions will not settle "
+            "it: use the pictures to decide which model is more accurate in general."
+        ),
+        gettext_noop(
+            "The models are called A and B afresh in every question, and examples can come up more than once."
+        ),
+    )
 
     @property
     def rotations(self) -> int:
@@ -78,11 +90,21 @@ class ChooseModel(ExplanationBlock):
                 pages.append(Page(PageKind.QUESTION, stimuli, item.name, method, {"strong": side}))
         return pages
 
-    def form(self, page: Page, data: Mapping[str, Any] | None) -> forms.Form:
-        return ChoiceForm(data)
+    def prompts(self, page: Page) -> list[Prompt]:
+        return [Choice("choice", options={side: _name(side) for side in SIDES}, right=(page.facts["strong"],))]
 
-    def context(self, page: Page) -> dict[str, Any]:
-        return {"sides": list(zip(SIDES, (":2", "2:"), strict=True))}
+    def rows(self, page: Page) -> list[Row]:
+        """A row for each example, so that both models' pictures of it are in view together."""
+        return [
+            Row(
+                [
+                    Panel([key], _name(side), with_prediction=True, choice=side)
+                    for side, key in zip(SIDES, page.stimuli[place::2], strict=True)
+                ],
+                gettext("Example %(number)s") % {"number": place + 1},
+            )
+            for place in range(2)
+        ]
 
     def feedback(self, page: Page, value: Value) -> str:
         if value["choice"] == page.facts["strong"]:
@@ -94,6 +116,6 @@ class ChooseModel(ExplanationBlock):
             side = answer.page.facts["strong"]
             yield Measure(answer, answer.page.method, int(answer.value["choice"] == side), side=side)
 
-    def simulate(self, page: Page, skill: Mapping[str, float], rng: random.Random) -> dict[str, Any]:
-        knows = rng.random() < skill.get(page.method, 0)
-        return {"choice": page.facts["strong"] if knows else rng.choice(SIDES)}
+
+def _name(side: str) -> str:
+    return gettext("Model %(side)s") % {"side": side}

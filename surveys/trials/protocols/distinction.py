@@ -4,14 +4,16 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
+from django.utils.translation import gettext, gettext_noop
 from pydantic import Field
 
 from surveys.design import Cell, balanced_draws
 from surveys.items.item import Item, View
 from surveys.trials.base import Answered, Measure, Page
 from surveys.trials.protocols.balanced import ClassChoiceBlock
+from surveys.trials.screen import Panel, Row
 
 
 class Distinction(ClassChoiceBlock):
@@ -23,6 +25,7 @@ class Distinction(ClassChoiceBlock):
 
     label = "Find the true class among explained candidates"
     seconds_per_page = 20
+    heading = gettext_noop("Find the true class")
 
     @property
     def rotations(self) -> int:
@@ -37,7 +40,7 @@ class Distinction(ClassChoiceBlock):
         for method, run in self.deal(items, cell):
             offset = cell.lap + cell.share + self.methods.index(method)
             for item, place in zip(run, balanced_draws(range(self.candidates), len(run), offset, rng), strict=True):
-                pages.append(self.question(self._shuffled(item, place, rng), method))
+                pages.append(self.page_for(self._shuffled(item, place, rng), method))
         return pages
 
     def _shuffled(self, item: Item, place_of_truth: int, rng: random.Random) -> Item:
@@ -48,12 +51,22 @@ class Distinction(ClassChoiceBlock):
         letters = {"truth": self.letters[place_of_truth], "prediction": self.letters[order.index(prediction)]}
         return replace(item, facts=item.facts | moved | letters)
 
-    def legend(self, page: Page, legend: dict[str, str]) -> dict[str, str] | None:
-        """Each figure is for or against its own class, even where the model has only two."""
-        return super().legend(page, {"modality": legend["modality"]})
+    def paragraphs(self, page: Page) -> list[str]:
+        task = gettext(
+            "Each question shows one example and %(candidates)s classes that it might belong to, in random order. "
+            "Exactly one is the true class. Choose it."
+        )
+        colours = gettext(
+            "Colours, where they are shown, mark what a computer model sees for and against each class. The model is "
+            "sometimes wrong, so the class that it favours need not be the true one."
+        )
+        return [task % {"candidates": self.candidates}, colours * self.shows_explanations(page)]
 
-    def context(self, page: Page) -> dict[str, Any]:
-        return {"options": self.options(page) if page.stimuli else {}, "candidates": self.candidates}
+    def rows(self, page: Page) -> list[Row]:
+        if len(page.stimuli) == 1:
+            return [Row([Panel(page.stimuli)])]
+        shown = zip(page.stimuli, self.options(page).items(), strict=True)
+        return [Row([Panel([key], values=[(gettext("Class"), name)], choice=letter) for key, (letter, name) in shown])]
 
     def measures(self, answers: Sequence[Answered]) -> Iterator[Measure]:
         for answer in answers:

@@ -1,16 +1,20 @@
-"""What the question types that show explanations have in common."""
+"""What the six protocols have in common. Each is a preset that picks its own examples from a model's predictions."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal, Self
 
+from django.utils.translation import gettext, gettext_noop
 from pydantic import Field, model_validator
 
-from surveys.design import Cell, cell_of, count_shares, share_of
-from surveys.items.item import Item, Pool, View
+from surveys.design import Assignment, Cell, cell_of, count_shares, share_of
+from surveys.items.item import Item, View
+from surveys.items.pool import Pool
 from surveys.schema import CONTROL_METHOD, MethodName, ModelName, repeated
-from surveys.trials.base import Block, Page, PageKind
+from surveys.trials.base import Answered, Block, Measure, Page, PageKind
+from surveys.trials.questions.prompt import Guess, Prompt, Value
+from surveys.trials.screen import Panel, Row, Screen
 
 NO_MODEL = "no_model"
 """The condition in which participants see neither an explanation nor the prediction."""
@@ -34,6 +38,11 @@ class ExplanationBlock(Block):
     chance: ClassVar[float | None] = None
     """The main outcome's value for someone who guesses."""
     allows_no_model: ClassVar[bool] = False
+    heading: ClassVar[str] = gettext_noop("Instructions")
+    task: ClassVar[tuple[str, ...]] = ()
+    """The paragraphs of the instructions."""
+    question: ClassVar[str]
+    """The heading of every trial."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -44,6 +53,10 @@ class ExplanationBlock(Block):
         if self.items_seen > self.items:
             raise ValueError(f"items_each ({self.items_each}) is above items ({self.items})")
         return self
+
+    @property
+    def is_task(self) -> bool:
+        return True
 
     @property
     def items_seen(self) -> int:
@@ -71,8 +84,8 @@ class ExplanationBlock(Block):
         """One participant's questions on their share of the items, in any order."""
         raise NotImplementedError
 
-    def pages(self, items: Sequence[Item], seed: int, slot: int, rng: random.Random) -> list[Page]:
-        cell = self.cell(seed, slot)
+    def pages(self, items: Sequence[Item], assignment: Assignment, rng: random.Random) -> list[Page]:
+        cell = self.cell(assignment)
         instructions = Page(PageKind.INSTRUCTIONS, facts={"methods": list(self.methods_for(cell))})
         practice = self.practice_pages([item for item in items if item.practice], cell, rng)
         questions = self.questions(self.scored_items(items, cell), cell, rng)
@@ -94,23 +107,62 @@ class ExplanationBlock(Block):
         """Those that a page shows, or that an instructions page introduces."""
         return page.facts.get("methods") or ([page.method] if page.method else list(self.methods))
 
-    def legend(self, page: Page, legend: dict[str, str]) -> dict[str, str] | None:
-        """The key to the colours on this page, given the model's. A question with no explanation has none."""
-        return None if page.method in CONTROLS else legend
+    def shows_explanations(self, page: Page) -> bool:
+        return bool(set(self.methods_on(page)) - CONTROLS)
 
-    def cell(self, seed: int, slot: int) -> Cell:
+    def cell(self, assignment: Assignment) -> Cell:
         arms = self.methods if self.design == "between" else ()
-        return cell_of(seed, slot, arms, count_shares(self.items, self.items_seen))
+        return cell_of(assignment.seed, assignment.turn, arms, count_shares(self.items, self.items_seen))
 
     def methods_for(self, cell: Cell) -> tuple[str, ...]:
         return (cell.arm,) if cell.arm else self.methods
 
-    def balance_key(self, seed: int, slot: int) -> tuple[object, ...]:
-        cell = self.cell(seed, slot)
+    def balance_key(self, items: Sequence[Item], assignment: Assignment) -> tuple[object, ...]:
+        cell = self.cell(assignment)
         return cell.arm, cell.share, cell.lap % self.rotations
 
-    def condition(self, seed: int, slot: int) -> str:
-        return self.cell(seed, slot).arm
+    def arm(self, assignment: Assignment) -> str:
+        return self.cell(assignment).arm
+
+    def screen(self, page: Page, earlier: Sequence[Answered] = ()) -> Screen:
+        if page.kind == PageKind.INSTRUCTIONS:
+            text = self.instructions or "\n\n".join(self.paragraphs(page))
+            return Screen(self.title or gettext(self.heading), text, forward=gettext("Start this part"))
+        return Screen(
+            gettext(self.question),
+            rows=self.rows(page),
+            prompts=self.prompts(page) if page.takes_answer else (),
+            layout="figures",
+            practice=page.kind == PageKind.PRACTICE,
+            feedback=self.feedback(page, earlier[-1].value) if page.kind == PageKind.FEEDBACK and earlier else "",
+        )
+
+    def paragraphs(self, page: Page) -> list[str]:
+        """The instructions, where they depend on the participant's conditions."""
+        return list(map(gettext, self.task))
+
+    def rows(self, page: Page) -> list[Row]:
+        return [Row([Panel(page.stimuli, with_prediction=page.method != NO_MODEL)])]
+
+    def feedback(self, page: Page, value: Value) -> str:
+        """What to tell a participant after a practice question."""
+        return ""
+
+    def explained(self, page: Page, items: Sequence[Item]) -> Sequence[str]:
+        """The instructions explain the figures of the methods that this participant will meet, and no others."""
+        methods = self.methods_on(page) if page.kind == PageKind.INSTRUCTIONS else []
+        return [view.key for method in methods for item in (items[0], items[-1]) for view in self.views(item, method)]
+
+    def right_answers(self, answers: Sequence[Answered]) -> int:
+        """Only protocols with a chance level have answers that are right or wrong."""
+        return sum(each.value == 1 for each in self.measures(answers) if not each.name) if self.chance else 0
+
+    def measures(self, answers: Sequence[Answered]) -> Iterator[Measure]:
+        """By default, the outcome is the stored value of the page's one question."""
+        return (Measure(answer, answer.page.method, *answer.value.values()) for answer in answers)
+
+    def guess(self, page: Page, prompt: Prompt, blind: Guess, earlier: Sequence[Answered]) -> Guess:
+        return replace(blind, help=blind.skill.get(page.method, 0))
 
     def with_practice(self, items: list[Item]) -> list[Item]:
         """Set aside as practice whatever follows the first `items` items."""

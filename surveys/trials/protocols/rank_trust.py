@@ -1,38 +1,23 @@
 """Which explanation of a right prediction earns the most trust? Singh, Murdoch and Yu (2019), section 4.3.1."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from string import ascii_uppercase
-from typing import Any, Literal
+from typing import Literal
 
-from django import forms
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_noop
 from pydantic import Field
 
 from surveys.design import Cell, balanced_latin_square
-from surveys.items.item import Item, Pool, View
+from surveys.items.item import Item, View
+from surveys.items.pool import Pool
 from surveys.schema import MethodName, ModelName
-from surveys.trials.base import Answered, Measure, Page, PageKind, Value
+from surveys.trials.base import Answered, Measure, Page, PageKind
 from surveys.trials.protocols.explained import ExplanationBlock
-
-
-def field_names(page: Page) -> list[str]:
-    return [f"rank_{letter}" for letter in ascii_uppercase[: len(page.facts["methods"])]]
-
-
-class RankingForm(forms.Form):
-    def __init__(self, page: Page, data: Mapping[str, Any] | None) -> None:
-        super().__init__(data)
-        ranks = [("", "–"), *((rank, str(rank)) for rank in range(1, len(page.stimuli) + 1))]
-        missing = {"required": gettext("Please give every explanation a rank.")}
-        for name in field_names(page):
-            self.fields[name] = forms.TypedChoiceField(
-                label=name[-1], choices=ranks, coerce=int, error_messages=missing
-            )
-
-    def clean(self) -> None:
-        if len(set(self.cleaned_data.values())) < len(self.cleaned_data):
-            raise forms.ValidationError(gettext("Please use each rank only once."))
+from surveys.trials.questions.prompt import Prompt, Value
+from surveys.trials.questions.rank import Rank
+from surveys.trials.screen import Row, Screen, side_panels
 
 
 class RankTrust(ExplanationBlock):
@@ -46,6 +31,18 @@ class RankTrust(ExplanationBlock):
 
     label = "Rank explanations by trust"
     seconds_per_page = 30
+    heading = gettext_noop("Rank explanations by trust")
+    question = gettext_noop("Which explanation makes you trust the model most?")
+    task = (
+        gettext_noop(
+            "Each question in this part shows one prediction that a model got right, explained in several ways. The "
+            "model and the prediction are the same in every picture; only the way of explaining differs."
+        ),
+        gettext_noop(
+            "Rank the pictures by how much they make you trust the model. Give rank 1 to the one that makes you trust "
+            "it most. The pictures are lettered afresh in every question."
+        ),
+    )
 
     @property
     def rotations(self) -> int:
@@ -72,21 +69,20 @@ class RankTrust(ExplanationBlock):
             pages.append(Page(PageKind.QUESTION, stimuli, item.name, facts={"methods": methods}))
         return pages
 
-    def form(self, page: Page, data: Mapping[str, Any] | None) -> forms.Form:
-        return RankingForm(page, data)
+    def prompts(self, page: Page) -> list[Prompt]:
+        return [Rank("rank", sides=dict(zip(ascii_uppercase, page.facts["methods"], strict=False)))]
 
-    def context(self, page: Page) -> dict[str, Any]:
-        return {"letters": ascii_uppercase}
+    def rows(self, page: Page) -> list[Row]:
+        return [Row([replace(panel, with_prediction=True) for panel in side_panels([key] for key in page.stimuli)])]
+
+    def screen(self, page: Page, earlier: Sequence[Answered] = ()) -> Screen:
+        lead = gettext("Rank them all, with 1 for the most trust.") * bool(page.stimuli)
+        return replace(super().screen(page, earlier), lead=lead)
 
     def feedback(self, page: Page, value: Value) -> str:
         return gettext("That is how ranking works. There is no right order: we want your own judgement.")
 
     def measures(self, answers: Sequence[Answered]) -> Iterator[Measure]:
         for answer in answers:
-            for name, method in zip(field_names(answer.page), answer.page.facts["methods"], strict=True):
-                yield Measure(answer, method, answer.value[name], side=name[-1])
-
-    def simulate(self, page: Page, skill: Mapping[str, float], rng: random.Random) -> dict[str, Any]:
-        trust = {method: rng.gauss(2 * skill.get(method, 0), 1) for method in page.facts["methods"]}
-        order = sorted(trust, key=lambda method: -trust[method])
-        return {name: order.index(method) + 1 for name, method in zip(field_names(page), trust, strict=True)}
+            for letter, method in zip(ascii_uppercase, answer.page.facts["methods"], strict=False):
+                yield Measure(answer, method, answer.value[f"rank_{letter}"], side=letter)

@@ -1,17 +1,21 @@
 """Do explanations help people foresee a model's predictions? The forward simulation of Hase and Bansal (2020)."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_noop
 from pydantic import Field
 
+from surveys.design import Assignment
 from surveys.items.item import Item, View
 from surveys.schema import CONTROL_METHOD
-from surveys.trials.base import Answered, Measure, Page, PageKind, Value
+from surveys.trials.base import Answered, Measure, Page, PageKind
 from surveys.trials.protocols.balanced import ClassChoiceBlock
+from surveys.trials.questions.choice import Choice
+from surveys.trials.questions.prompt import Guess, Prompt, Value
+from surveys.trials.screen import Panel, Row, Screen
 
 PRACTICE, FIRST_LESSON = 1, 2
 """Places in `batches`."""
@@ -31,6 +35,7 @@ class Simulate(ClassChoiceBlock):
 
     label = "Predict the model, before and after explanations"
     seconds_per_page = 8
+    question = gettext_noop("Which class will the model predict?")
 
     @property
     def chance(self) -> float:  # type: ignore[override]
@@ -45,13 +50,13 @@ class Simulate(ClassChoiceBlock):
         explained = super().views(item, method) if item.facts["batch"] >= FIRST_LESSON else []
         return list(dict.fromkeys([self.view(item, CONTROL_METHOD), *explained]))
 
-    def question(self, item: Item, method: str) -> Page:
+    def page_for(self, item: Item, method: str) -> Page:
         if item.facts["batch"] >= FIRST_LESSON:
             return self._lesson([item], method)
-        return super().question(item, method)
+        return super().page_for(item, method)
 
-    def pages(self, items: Sequence[Item], seed: int, slot: int, rng: random.Random) -> list[Page]:
-        cell, pages = self.cell(seed, slot), []
+    def pages(self, items: Sequence[Item], assignment: Assignment, rng: random.Random) -> list[Page]:
+        cell, pages = self.cell(assignment), []
         for number, (method, tests) in enumerate(self.deal(self.scored_items(items, cell), cell)):
             lesson = [item for item in items if item.facts["batch"] == FIRST_LESSON + number]
             for phase, shown in ("before", CONTROL_METHOD), ("after", method):
@@ -64,23 +69,69 @@ class Simulate(ClassChoiceBlock):
                 if (number, phase) == (0, "before"):
                     pages += self.practice_pages([i for i in items if i.facts["batch"] == PRACTICE], cell, rng)
                 for item in rng.sample(tests, len(tests)):
-                    pages.append(replace(self.question(item, method), facts=item.facts | facts))
+                    pages.append(replace(self.page_for(item, method), facts=item.facts | facts))
         return pages
 
     def _lesson(self, items: Sequence[Item], method: str) -> Page:
         keys = tuple(self.views(item, method)[-1].key for item in items)
         return Page(PageKind.EXAMPLE, keys, "", method, {"true_classes": [item.facts["true_class"] for item in items]})
 
-    def legend(self, page: Page, legend: dict[str, str]) -> dict[str, str] | None:
-        return super().legend(page, legend) if page.kind in (PageKind.INSTRUCTIONS, PageKind.EXAMPLE) else None
+    def prompts(self, page: Page) -> list[Prompt]:
+        return [Choice("choice", options=self.options(page), right=(page.facts["prediction"],))]
 
-    def context(self, page: Page) -> dict[str, Any]:
-        if page.kind != PageKind.INSTRUCTIONS:
-            return {"true_classes": page.facts.get("true_classes")}
-        stage = {key: page.facts[key] for key in ("round", "phase", "step")}
-        # The researcher's own heading and instructions open the block, and are not repeated at each step.
-        later = {} if list(stage.values()) == [1, "before", "study"] else {"heading": "", "instructions": ""}
-        return stage | later | {"rounds": self.methods_each}
+    def recalls(self, page: Page) -> bool:
+        return super().recalls(page) or (page.kind == PageKind.QUESTION and page.facts["phase"] == "after")
+
+    def screen(self, page: Page, earlier: Sequence[Answered] = ()) -> Screen:
+        if page.kind == PageKind.INSTRUCTIONS:
+            return self._instructions(page)
+        if page.kind == PageKind.EXAMPLE:
+            shown = zip(page.stimuli, page.facts["true_classes"], strict=True)
+            panels = [Panel([key], values=[(gettext("True class"), name)], with_prediction=True) for key, name in shown]
+            return Screen(gettext("Study what the model predicted"), rows=[Row(panels)], layout="figures")
+        before = earlier if page.kind == PageKind.QUESTION else ()
+        values = [(gettext("Your earlier answer"), self.options(page)[each.value["choice"]]) for each in before]
+        return replace(super().screen(page, earlier), rows=[Row([Panel(page.stimuli, values=values)])])
+
+    def _instructions(self, page: Page) -> Screen:
+        facts, after = page.facts, page.facts["phase"] == "after"
+        if facts["step"] == "test":
+            again = gettext("The same questions now come again, in another order. You may keep or change any answer.")
+            paragraphs = [
+                again if after else gettext("Next come examples that you have not studied."),
+                gettext(
+                    "For each, choose the class that you think the model will predict. This need not be the true "
+                    "class: the aim is to foresee the model’s mistakes too."
+                ),
+            ]
+            return Screen(gettext("Now predict the model"), "\n\n".join(paragraphs))
+        if after:
+            sentences = [
+                gettext("You will now see the examples that you studied once more."),
+                gettext("This time, colours mark what each prediction rests on.") * self.shows_explanations(page),
+                gettext("Look for what leads the model to each class. Afterwards you will predict it again."),
+            ]
+            return Screen(gettext("Study the examples again"), " ".join(sentences))
+        heading, rounds = gettext("Learn how the model behaves"), {"round": facts["round"], "rounds": self.methods_each}
+        if facts["round"] > 1:
+            text = gettext(
+                "This is round %(round)s of %(rounds)s. The model and the steps are the same, and the examples are new."
+            )
+            return Screen(heading, text % rounds)
+        paragraphs = [
+            gettext(
+                "A computer model has learned to sort examples into classes, and it makes mistakes. "
+                "Your task is to learn to foresee its predictions."
+            ),
+            "1. "
+            + gettext(
+                "Study some examples, each with the model’s prediction and the true class. You cannot go back to them."
+            ),
+            "2. " + gettext("Say what the model will predict for new examples."),
+            "3. " + gettext("Study the first examples again, and predict once more."),
+            gettext("There are %(rounds)s such rounds, all with the same model.") % rounds * (self.methods_each > 1),
+        ]
+        return Screen(self.title or heading, self.instructions or "\n\n".join(paragraphs))
 
     def feedback(self, page: Page, value: Value) -> str:
         predicted = {"name": self.options(page)[page.facts["prediction"]]}
@@ -99,6 +150,5 @@ class Simulate(ClassChoiceBlock):
             else:
                 yield Measure(answer, page.method, correct - before[page.item])
 
-    def simulate(self, page: Page, skill: Mapping[str, float], rng: random.Random) -> dict[str, Any]:
-        knows = page.facts.get("phase") == "after" and rng.random() < skill.get(page.method, 0)
-        return {"choice": page.facts["prediction"] if knows else rng.choice(self.letters)}
+    def guess(self, page: Page, prompt: Prompt, blind: Guess, earlier: Sequence[Answered]) -> Guess:
+        return super().guess(page, prompt, blind, earlier) if page.facts.get("phase") == "after" else blind

@@ -96,7 +96,7 @@ def test_explain_input_writes_pictures_for_a_named_class(study, tmp_path):
         (["--model", "gru", "--text", "a"], "no built model 'gru'. It has: "),
         (["--model", "cnn", "--text", "a"], "classifies image data"),
         (["--model", "lstm", "--text", " "], "has no words"),
-        (["--model", "lstm", "--text", "a", "--methods", "lime"], "no method 'lime'"),
+        (["--model", "lstm", "--text", "a", "--methods", "lemon"], "no method 'lemon'"),
         (["--model", "cnn", "--image", "absent.png"], r"absent\.png"),
     ],
 )

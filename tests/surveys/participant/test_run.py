@@ -54,7 +54,7 @@ def test_a_blank_answer_is_asked_for_again(study):
     question = visitor.to_question()
     again = visitor.post(choice="", seconds="4.5")
 
-    assert "Please choose one of the two models" in again.html
+    assert "Please answer this question" in again.html
     assert again.hidden == question.hidden | {"seconds": "4.5"}
     assert not Answer.objects.exists()
 

@@ -4,6 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from surveys.design import Assignment
 from surveys.errors import StudyError
 from surveys.trials import Pool, Predictions, parse_block
 
@@ -20,7 +21,7 @@ def pool(errors, size=400):
 def runs(ask, slots, errors=100, **settings):
     block = parse_block({"ask": ask, "models": ["m"], "methods": METHODS, "items": 24} | settings)
     items = block.choose_items(pool(errors), random.Random(0))
-    pages = (block.pages(items, 1, slot, random.Random(slot)) for slot in range(slots))
+    pages = (block.pages(items, Assignment(1, slot), random.Random(slot)) for slot in range(slots))
     return [[page for page in run if page.kind == "question"] for run in pages]
 
 

@@ -1,0 +1,48 @@
+"""The Review tab's gallery for a block of trials: each item's steps, one condition at a time."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest
+from django.urls import reverse
+
+from surveys.building.review import Flag
+from surveys.design import Levels, applies, crossed
+from surveys.models import Study
+from surveys.participant.screens import screen
+from surveys.sequence import describe_levels
+from surveys.trials import Item
+from surveys.trials.rehearsal import rehearse
+
+ITEMS_PER_PAGE = 20
+
+
+def trials_context(
+    request: HttpRequest, study: Study, place: int, flags: Mapping[tuple[int, str], list[Flag]]
+) -> dict[str, Any]:
+    spec, block = study.spec, study.spec.trial_blocks[place]
+    factors = {name: factor.levels for name, factor in spec.factors.items() if name in block.factors}
+    cells = {str(n): levels for n, levels in enumerate(crossed(factors), start=1) if applies(block.when, levels)}
+    chosen = asked if (asked := request.GET.get("condition", "")) in cells else next(iter(cells))
+    items = sorted(study.items[place], key=lambda item: item.examples)
+    if request.GET.get("flagged"):
+        items = [item for item in items if (place, item.name) in flags]
+    page = Paginator(items, ITEMS_PER_PAGE).get_page(request.GET.get("page"))
+    return {
+        "number": place + 1,
+        "page": page,
+        "conditions": [(key, describe_levels(levels), key == chosen) for key, levels in cells.items() if levels],
+        "trials": [
+            (item, flags.get((place, item.name), []), _steps(study, place, item, cells[chosen])) for item in page
+        ],
+    }
+
+
+def _steps(study: Study, place: int, item: Item, levels: Levels) -> list[dict[str, Any]]:
+    block = study.spec.trial_blocks[place]
+    return [
+        screen(study, place, page, lambda _, each: reverse("admin:study_picture", args=[study.pk, each.pk]), earlier)[1]
+        | {"wait": block.wait(page), "requested": "requested" in page.facts}
+        for _, page, earlier in rehearse(block, block.trial_pages(item, levels))
+    ]

@@ -1,0 +1,51 @@
+"""The items and stimuli of a study's imported item sets. They are quick to make, so they need no job."""
+
+import io
+from dataclasses import dataclass, field
+
+from explain.render import Figure
+from surveys import files
+from surveys.errors import StudyError
+from surveys.items.imported import File, open_items
+from surveys.lifecycle import uploads_of
+from surveys.models import Stimulus, Study
+from surveys.trials import Item
+from surveys.trials.selection import select_imported
+
+
+@dataclass
+class Imported:
+    items: dict[int, list[Item]] = field(default_factory=dict)
+    """By the place of the block."""
+    stimuli: list[Stimulus] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def import_items(study: Study) -> Imported:
+    spec, uploads, imported = study.spec, uploads_of(study), Imported()
+
+    def stored(path: str) -> File:
+        if path not in uploads:
+            raise StudyError(f"The file {path} has not been uploaded.")
+        return files.local_path(uploads[path].stored.name), uploads[path].name
+
+    for name, each in spec.imported_sets.items():
+        with open_items(name, each, stored(each.path), stored(each.pictures) if each.pictures else None) as found:
+            selected = select_imported(spec.trials_on(name), found, spec.seed)
+            imported.items |= selected
+            imported.notes += found.rows.notes
+            used = {
+                key for items in selected.values() for item in items for keys in item.parts.values() for key in keys
+            }
+            imported.stimuli += [_stimulus(study, key, found.figures[key]()) for key in sorted(used)]
+    return imported
+
+
+def _stimulus(study: Study, key: str, figure: Figure) -> Stimulus:
+    return Stimulus(
+        study=study,
+        key=key,
+        picture=files.store("figure", io.BytesIO(figure.png)).name if figure.png else "",
+        html=figure.html or "",
+        **{name: getattr(figure, name) for name in ("width", "height", "reading", "alt")},
+    )

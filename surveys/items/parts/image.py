@@ -1,0 +1,54 @@
+import io
+from collections.abc import Callable
+from functools import partial
+
+from PIL import Image
+
+from explain.data.images import open_image
+from explain.render import Figure
+from surveys.items.parts.part import Columns, Content, Part
+from surveys.items.rows import Rows
+from surveys.schema import Line
+
+LONGEST_SIDE = 1200
+"""In pixels. A larger picture is reduced."""
+SMALLEST_SHOWN, LARGEST_SHOWN = 200, 600
+"""The longer side on the page, in CSS pixels."""
+
+
+class ImagePart(Part):
+    image: Columns
+    """The column of file names, or several columns for several pictures side by side."""
+    alt: Line = ""
+    """The column that describes each picture for people who cannot see it."""
+
+    kind = "image"
+    label = "Pictures"
+    has_pictures = True
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*self.image, self.alt) if self.alt else self.image
+
+    def reader(self, rows: Rows, upon: Part | None) -> Callable[[int], Content]:
+        columns = list(rows.matching(self.image))
+
+        def read(row: int) -> Content:
+            # A row may have fewer pictures than there are columns, but not none.
+            filled = [column for column in columns if rows.cells(column)[row].strip()] or columns[:1]
+            alt = rows.cells(self.alt)[row].strip() if self.alt else ""
+            return Content([partial(_figure, rows.picture(column, row), alt) for column in filled])
+
+        return read
+
+
+def _figure(read: Callable[[], bytes], alt: str) -> Figure:
+    """Only the pixels are copied, since a file's name or metadata could give the answer away."""
+    picture, png = open_image(read(), max_side=LONGEST_SIDE), io.BytesIO()
+    side = max(picture.size)
+    zoom = min(max(side, SMALLEST_SHOWN), LARGEST_SHOWN) / side
+    width, height = (max(1, round(length * zoom)) for length in picture.size)
+    if zoom > 3:  # A browser would blur so small a picture.
+        picture = picture.resize((2 * width, 2 * height), Image.Resampling.NEAREST)
+    picture.save(png, "PNG", compress_level=3)
+    return Figure(None, png.getvalue(), width, height, alt=alt)

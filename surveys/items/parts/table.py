@@ -1,0 +1,26 @@
+from collections.abc import Callable
+
+from explain.render import Feature, feature_table
+from surveys.items.parts.part import Columns, Content, Part
+from surveys.items.rows import Rows
+from surveys.schema import Line
+
+
+class TablePart(Part):
+    table: Columns
+    """The columns to list, each with its value."""
+    names: dict[Line, Line] = {}
+    """What participants see a column called, where its header does not suit."""
+
+    kind = "table"
+    label = "Table of features"
+
+    def features(self, rows: Rows, row: int) -> dict[str, Feature]:
+        """By column."""
+        return {
+            column: Feature(self.names.get(column, column), rows.cells(column)[row].strip() or "–")
+            for column in rows.matching(self.table)
+        }
+
+    def reader(self, rows: Rows, upon: Part | None) -> Callable[[int], Content]:
+        return lambda row: Content([lambda: feature_table(list(self.features(rows, row).values()))])

@@ -1,0 +1,20 @@
+from collections.abc import Callable
+
+from explain.render import marked_text
+from surveys.items.parts.part import Column, Content, Part
+from surveys.items.rows import Rows
+
+
+class TextPart(Part):
+    text: Column
+    """The column of texts. They are shown exactly as written."""
+
+    kind = "text"
+    label = "Text"
+
+    def reader(self, rows: Rows, upon: Part | None) -> Callable[[int], Content]:
+        def read(row: int) -> Content:
+            text = rows.filled(self.text, row)
+            return Content([lambda: marked_text(text)])
+
+        return read

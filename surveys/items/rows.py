@@ -1,0 +1,122 @@
+"""The rows of an item table and the pictures that they name. Faults are collected, so that all are reported at once."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from explain.data.archives import Archive, tidy_path
+from explain.data.cells import header_key
+from explain.data.files import read_file
+from explain.data.images import open_image
+from explain.data.numbers import is_missing_number, is_number
+from explain.data.tables import DataTable
+from surveys.errors import StudyError
+
+MOST_FAULTS_LISTED = 100
+
+
+@dataclass
+class Pictures:
+    """Finds a picture by the name in a cell: in a folder on this machine, or in an archive."""
+
+    folder: Path | None = None
+    archive: Archive | None = None
+    used: dict[str, Callable[[], bytes]] = field(default_factory=dict)
+    """Those that have been found and decode, by their tidied names."""
+
+    def __post_init__(self) -> None:
+        self._by_file_name = defaultdict(list)
+        for entry in self.archive.names if self.archive else ():
+            self._by_file_name[_steps(entry)[-1]].append(entry)
+
+    def find(self, name: str) -> Callable[[], bytes]:
+        tidied = re.sub(r"(?<![^/])\.+|:", "_", tidy_path(name)).strip("/")
+        if tidied not in self.used:
+            path = self.folder / tidy_path(name) if self.folder else None
+            read = partial(read_file, path, name) if path and path.is_file() else self._in_archive(tidied, name)
+            open_image(read(), name, max_side=64)
+            self.used[tidied] = read
+        return self.used[tidied]
+
+    def _in_archive(self, tidied: str, name: str) -> Callable[[], bytes]:
+        """A ZIP often has one folder more or fewer than the table says, and Windows ignores letter case."""
+        steps = _steps(tidied)
+        fitting = [
+            entry
+            for entry in self._by_file_name.get(steps[-1], ())
+            if all(ours == theirs for ours, theirs in zip(reversed(steps), reversed(_steps(entry)), strict=False))
+        ]
+        if not (fitting and self.archive):
+            raise StudyError(f"there is no picture {name!r}.")
+        if fitting[1:] and tidied not in fitting:
+            raise StudyError(f"{name!r} could be {fitting[0]} or {fitting[1]}. Give its folder as well.")
+        return partial(self.archive.read, tidied if tidied in fitting else fitting[0])
+
+
+def _steps(path: str) -> list[str]:
+    return path.casefold().split("/")
+
+
+class Rows:
+    def __init__(self, table: DataTable, pictures: Pictures) -> None:
+        self.table, self.pictures, self.notes = table, pictures, list(table.notes)
+        self._headers = {header_key(header): header for header in table.columns}
+        self._matching: dict[tuple[str, ...], dict[str, str]] = {}
+        self._faults: list[tuple[int, str]] = []
+
+    def __len__(self) -> int:
+        return len(self.table.rows)
+
+    def matching(self, names: Sequence[str]) -> dict[str, str]:
+        """The columns of these names in their order, each with what its * stood for, or else with its name."""
+        if (names := tuple(names)) not in self._matching:
+            self._matching[names] = {column: rest for name in names for column, rest in self._match(name).items()}
+        return self._matching[names]
+
+    def _match(self, name: str) -> dict[str, str]:
+        if header_key(name) in self._headers and ("*" not in name or name in self.table.columns):
+            return {name: name}
+        before, star, after = name.partition("*")
+        pattern = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE)
+        found = {header: fit[1] for header in self.table.columns if star and (fit := pattern.fullmatch(header))}
+        if not found:
+            raise StudyError(f"{self.table.name} has no column {name!r}. It has: {', '.join(self.table.columns)}.")
+        return found
+
+    def cells(self, column: str) -> list[str]:
+        if column in self.table.columns:
+            return self.table.columns[column]
+        return self.table.columns[self.header(next(iter(self.matching([column]))))]
+
+    def header(self, column: str) -> str:
+        return self._headers[header_key(column)]
+
+    def filled(self, column: str, row: int) -> str:
+        if not (cell := self.cells(column)[row]).strip():
+            raise StudyError(f"the column {column!r} is empty.")
+        return cell
+
+    def numbers(self, column: str) -> Sequence[float | None]:
+        """None for an empty cell. A cell that is no number is recorded as a fault."""
+        cells = self.cells(column)
+        bad = {cell for cell in set(cells) if not (is_missing_number(cell) or is_number(cell))}
+        for row, cell in enumerate(cells if bad else ()):
+            if cell in bad:
+                self.fault(row, f"{cell[:40]!r} in the column {column!r} is not a number.")
+        return [0.0] * len(self) if bad else self.table.numbers(self.header(column))
+
+    def picture(self, column: str, row: int) -> Callable[[], bytes]:
+        return self.pictures.find(self.filled(column, row).strip())
+
+    def fault(self, row: int, message: str) -> None:
+        self._faults.append((row, message))
+
+    def raise_faults(self) -> None:
+        if faults := sorted(dict.fromkeys(self._faults), key=lambda fault: fault[0]):
+            lines = [f"{self.table.name}, {self.table.place(row)}: {text}" for row, text in faults[:MOST_FAULTS_LISTED]]
+            if more := len(faults) - len(lines):
+                lines.append(f"There are {more:,} more.")
+            raise StudyError("\n".join(lines))

@@ -1,0 +1,85 @@
+"""The trial table, with a row for each participant and trial, and the table of the items that they are about."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from surveys.models import Participant, Study
+from surveys.results.responses import answers_by_block
+from surveys.results.roster import Entry
+from surveys.spec import StudySpec
+from surveys.trials import Trials
+from surveys.trials.base import Answered
+from surveys.trials.questions import Prompt
+
+Columns = dict[str, list[Any]]
+Row = dict[str, Any]
+
+
+def confidence_column(spec: StudySpec) -> str:
+    """The model's confidence gives way to a factor or a question of that name."""
+    questions = (question.name for block in spec.trial_blocks.values() for question in block.questions)
+    return "model_confidence" if "confidence" in map(str.casefold, [*spec.factors, *questions]) else "confidence"
+
+
+def trial_table(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> Columns:
+    """Everyone's trials, with `excluded` saying why someone does not count. A cell that does not apply is None."""
+    spec, left_out = study.spec, {entry.code: entry.why_left_out for entry in entries}
+    blocks = {place: block for place, block in spec.trial_blocks.items() if block.questions}
+    confidence, rows = confidence_column(spec), []
+    prompts: dict[int, dict[object, dict[str, Prompt]]] = {place: {} for place in blocks}
+    for number, place, answers in answers_by_block(study, kind, blocks):
+        # Someone who started after the roster was read is not in it.
+        if (code := Participant.code_for(kind, number)) not in left_out:
+            continue
+        person = {"participant": code, "excluded": left_out[code], "simulated": int(kind == Participant.Kind.SIMULATED)}
+        for position, steps in groupby(answers, key=lambda answer: answer.page.facts["trial"]):
+            row = _trial(blocks[place], list(steps), prompts[place], confidence)
+            rows.append(person | {"block": blocks[place].name, "position": position} | row)
+    first = ["participant", "block", "item", "position", *spec.factors, "truth", "prediction", confidence]
+    first += [question.name for block in blocks.values() for question in block.questions]
+    further = {name: None for row in rows for name in row}
+    last = [*sorted((name for name in further if name.startswith("seconds_")), key=len), "excluded", "simulated"]
+    names = dict.fromkeys([*first, *(name for name in further if name not in last), *last])
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
+def _trial(block: Trials, steps: list[Answered], prompts: dict[object, dict[str, Prompt]], confidence: str) -> Row:
+    item, facts = steps[0].page.item, steps[0].page.facts
+    row = {"item": item, "truth": facts["truth"], "prediction": facts["prediction"], confidence: facts["confidence"]}
+    row |= facts["levels"]
+    for answer in steps:
+        facts = answer.page.facts
+        # The same few pages recur across participants, and working out their questions takes most of the time.
+        if (key := (item, facts["step"], *facts["levels"].values(), *facts.get("sides", ()))) not in prompts:
+            prompts[key] = {name: prompt for name, (_, prompt) in block.asked(answer.page).items()}
+        for name, prompt in prompts[key].items():
+            reply = prompt.reply(answer.value)
+            row[name] = "; ".join(reply) if isinstance(reply, tuple) else reply
+            row |= {f"{name}_{ending}": value for ending, value in prompt.details(answer.value).items()}
+        for name, value in _requests(block, facts):
+            row[name] = row.get(name) or value
+        row[f"seconds_{facts['step'] + 1}"] = answer.seconds
+    return row
+
+
+def _requests(block: Trials, facts: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """For each part that the page offered: whether it was asked for, and after how long."""
+    for place in facts.get("offered", ()):
+        name = block.steps[facts["step"]].show[place].part or f"text{place + 1}"
+        yield f"requested_{name}", int(str(place) in facts.get("requested", {}))
+        yield f"requested_{name}_after", facts.get("requested", {}).get(str(place))
+
+
+def item_table(study: Study) -> Columns:
+    """A row for each block and item, so that it joins the trial table on those two."""
+    confidence, rows = confidence_column(study.spec), []
+    for place, block in study.spec.trial_blocks.items():
+        for item in sorted(study.items[place], key=lambda item: item.examples) if block.questions else ():
+            own = {"block": block.name, "item": item.name, "truth": item.truth, "prediction": item.prediction}
+            own[confidence] = item.confidence
+            rows.append(own | {f"{name}_given" if name in own else name: cell for name, cell in item.columns.items()})
+    # Blocks for different conditions can share a name and their items.
+    rows = list({(row["block"], row["item"]): row for row in rows}.values())
+    names = dict.fromkeys(["block", "item", *(name for row in rows for name in row)])
+    return {name: [row.get(name) for row in rows] for name in names}

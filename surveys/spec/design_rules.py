@@ -1,0 +1,75 @@
+"""The rules that tie a study's factors, item sets and blocks of trials together."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from surveys.design import Factor, When
+from surveys.design.factors import EXPLANATION, MAX_CELLS, can_coincide
+from surveys.items.sets import ItemSetSpec
+from surveys.schema import CONTROL_METHOD, repeated, require
+from surveys.trials import Block, Trials
+from surveys.trials.questions.prefer import MOST_SIDES
+from surveys.trials.steps import VALUES, Step
+
+TRIAL_COLUMNS = ("participant", "block", "item", "position", "truth", "prediction", "excluded", "simulated")
+"""The trial table has a column for each factor and question besides these."""
+
+
+def check_design(factors: Mapping[str, Factor], sets: Mapping[str, ItemSetSpec], blocks: Sequence[Block]) -> None:
+    if (cells := math.prod(len(factor.levels) for factor in factors.values())) > MAX_CELLS:
+        raise ValueError(f"factors: they make {cells:,} combinations, and the limit is {MAX_CELLS}")
+    _check_columns("factors", list(factors))
+    trials = {place: block for place, block in enumerate(blocks) if isinstance(block, Trials)}
+    for place, block in enumerate(blocks):
+        for key, when in block.conditions():
+            check_when(f"blocks.{place + 1}.{key}", when, factors)
+    for place, block in trials.items():
+        key = f"blocks.{place + 1}"
+        require(f"{key}.items", "item set", block.items, sets)
+        _check_columns(key, [*factors, *dict.fromkeys(question.name for question in block.questions)])
+        for other in (other for before, other in trials.items() if before < place and other.name == block.name):
+            if can_coincide(block.when, other.when) or any(factors[name].within for name in block.when | other.when):
+                raise ValueError(f"{key}.name: another block is named '{block.name}' too. Give each its own name")
+        for number, step in enumerate(block.steps):
+            for problem in _step_problems(block, number, step, sets[block.items], factors.get(EXPLANATION)):
+                raise ValueError(f"{key}.steps.{number + 1}: {problem}")
+
+
+def check_when(key: str, when: When, factors: Mapping[str, Factor]) -> None:
+    for name, levels in when.items():
+        require(key, "factor", name, factors)
+        for level in levels:
+            require(f"{key}.{name}", "level", level, factors[name].levels)
+
+
+def _check_columns(key: str, names: list[str]) -> None:
+    if twice := repeated([name.casefold() for name in (*TRIAL_COLUMNS, *names)]):
+        raise ValueError(f"{key}: the results would have two columns named '{twice}'. Choose another name")
+
+
+def _step_problems(block: Trials, number: int, step: Step, items: ItemSetSpec, factor: Factor | None) -> Iterator[str]:
+    explanations = items.explanation_names
+    known = f"{block.items} has: {', '.join(explanations) or 'none'}"
+    later = {question.name for each in block.steps[number:] for question in each.questions}
+    earlier = {question.name for each in block.steps[:number] for question in each.questions}
+    for shown in step.show:
+        if shown.part in VALUES and not items.has(shown.part):
+            yield f"it shows the {shown.part}, but the item set {block.items} names no column for it"
+        elif shown.part in later - earlier - {*VALUES, EXPLANATION, *explanations}:
+            yield f"it shows the answer to '{shown.part}', which is only asked on this step or a later one"
+        elif shown.part == EXPLANATION and not factor and len(explanations) != 1:
+            yield f"it shows the explanation, but no factor named {EXPLANATION} says which. {known}"
+        for level in factor.levels if factor and shown.part == EXPLANATION else ():
+            reached = can_coincide(block.when, step.when, shown.when, {EXPLANATION: (level,)})
+            if reached and level not in (CONTROL_METHOD, *explanations):
+                yield f"there is no explanation '{level}' ({known}). For a level without one, use `none` or `when`"
+    for question in step.questions:
+        if question in block.decisions and not items.has_options:
+            yield f"'{question.name}' is a decision, but {block.items} has neither a truth nor options"
+        if block.feedback and question in block.decisions and not items.has(question.against):
+            yield f"feedback needs the {question.against}, but the item set {block.items} names no column for it"
+        if question.kind.compares:
+            if unknown := [name for name in question.options if name not in explanations]:
+                yield f"'{question.name}' compares '{unknown[0]}', but there is no such explanation ({known})"
+            if not 2 <= len(question.options or explanations) <= MOST_SIDES:
+                yield f"'{question.name}' needs 2 to {MOST_SIDES} explanations to compare ({known})"

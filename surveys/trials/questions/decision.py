@@ -1,0 +1,27 @@
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from surveys.trials.questions.choice import Choice
+from surveys.trials.questions.number import Number
+from surveys.trials.questions.prompt import Prompt
+
+if TYPE_CHECKING:
+    from surveys.trials.question import Question
+
+
+class Decision(Prompt):
+    """The item's own question: a choice among its options, or a number where it has none."""
+
+    type = "decision"
+    settings = frozenset({"against", "minimum", "maximum"})
+    needs_item = True
+
+    @classmethod
+    def of(cls, question: "Question", field: str, trial: Mapping[str, Any]) -> Prompt:
+        right = trial.get(question.against)
+        if not trial.get("options"):
+            return replace(Number.of(question, field, trial), right=() if right is None else (right,))
+        options = dict(enumerate(trial["options"], start=1))
+        numbers = tuple(number for number, option in options.items() if option == right)
+        return Choice(field, question.text, options, numbers, question.required)

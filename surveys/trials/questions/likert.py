@@ -1,0 +1,37 @@
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_noop
+
+from surveys.trials.questions.choice import Choice
+from surveys.trials.questions.prompt import Guess, Value
+
+MOST_POINTS_IN_A_ROW = 7
+
+
+class Likert(Choice):
+    """A rating. Its points run from low to high, and the results give their numbers, from 1."""
+
+    type = "likert"
+    settings = frozenset({"options", "scale", "reverse", "accept"})
+    default_options = (
+        gettext_noop("Strongly disagree"),
+        gettext_noop("Disagree"),
+        gettext_noop("Neither agree nor disagree"),
+        gettext_noop("Agree"),
+        gettext_noop("Strongly agree"),
+    )
+
+    def shown(self, form: forms.Form) -> dict[str, Any]:
+        return super().shown(form) | {"in_a_row": len(self.options) <= MOST_POINTS_IN_A_ROW}
+
+    def reply(self, value: Value) -> Any:
+        return value.get(self.field)
+
+    def said(self, value: Value) -> str:
+        return self.options.get(value.get(self.field), "–")
+
+    def simulate(self, guess: Guess) -> dict[str, Any]:
+        """Whatever helps is rated in the upper half."""
+        return Choice.simulate(replace(self, right=tuple(self.options)[(len(self.options) + 1) // 2 :]), guess)

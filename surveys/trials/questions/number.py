@@ -1,0 +1,56 @@
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+
+from surveys.trials.questions.prompt import Guess, Prompt
+
+if TYPE_CHECKING:
+    from surveys.trials.question import Question
+
+MAX_NUMBER = 1e12
+
+
+@dataclass(frozen=True)
+class Number(Prompt):
+    minimum: float | None = None
+    maximum: float | None = None
+    passing: tuple[float, float] = (-MAX_NUMBER, MAX_NUMBER)
+    """The range that is allowed and passes any screening. Simulated participants stay within it."""
+
+    type = "number"
+    settings = frozenset({"minimum", "maximum", "accept_from", "accept_to"})
+
+    @classmethod
+    def of(cls, question: "Question", field: str, trial: Mapping[str, Any]) -> Prompt:
+        limits = question.minimum, question.maximum, question.accepted_range
+        return cls(field, question.text, {}, (), question.required, *limits)
+
+    def fields(self) -> dict[str, forms.Field]:
+        low = -MAX_NUMBER if self.minimum is None else self.minimum
+        high = MAX_NUMBER if self.maximum is None else self.maximum
+        return {self.field: forms.FloatField(min_value=_whole(low), max_value=_whole(high), **self.common)}
+
+    def is_right(self, value: dict[str, Any]) -> bool:
+        """An estimate is nearer or further, and never simply right."""
+        return False
+
+    def simulate(self, guess: Guess) -> dict[str, Any]:
+        low, high = self.passing
+        if not self.right:
+            start = min(max(0, low), high)
+            return {self.field: min(high, start + guess.rng.randrange(int(min(high - start, 50)) + 1))}
+        if guess.knows():
+            estimate = self.right[0]
+        elif guess.leaning:
+            estimate = fmean(guess.leaning) * guess.rng.lognormvariate(0, 0.05)
+        else:
+            estimate = self.right[0] * guess.rng.lognormvariate(0, 0.3)
+        return {self.field: min(max(round(estimate, 2), low), high)}
+
+
+def _whole(number: float) -> float:
+    """18 rather than 18.0, for the messages."""
+    return int(number) if number == int(number) else number

@@ -1,0 +1,60 @@
+from collections.abc import Mapping
+from dataclasses import dataclass
+from dataclasses import field as data_field
+from string import ascii_uppercase
+from typing import TYPE_CHECKING, Any
+
+from django.utils.translation import gettext
+
+from surveys.trials.questions.choice import Choice
+from surveys.trials.questions.prompt import Guess, Prompt, Value
+
+if TYPE_CHECKING:
+    from surveys.trials.question import Question
+
+MOST_SIDES = 8
+
+
+@dataclass(frozen=True)
+class Prefer(Choice):
+    """One of several explanations, which stand side by side under letters."""
+
+    sides: Mapping[str, str] = data_field(default_factory=dict)
+    """The name of the explanation under each letter."""
+
+    type = "prefer"
+    settings = frozenset({"options"})
+    needs_item = compares = True
+    seconds = 15
+
+    @classmethod
+    def check(cls, question: "Question") -> None:
+        if question.options and not 2 <= len(question.options) <= MOST_SIDES:
+            raise ValueError(f"options: name 2 to {MOST_SIDES} explanations to compare, or none to compare them all")
+
+    @classmethod
+    def of(cls, question: "Question", field: str, trial: Mapping[str, Any]) -> Prompt:
+        sides = dict(zip(ascii_uppercase, trial["sides"], strict=False))
+        options = {letter: side_label(letter) for letter in sides}
+        return cls(field, question.text, options, required=question.required, sides=sides)
+
+    def reply(self, value: Value) -> Any:
+        return self.sides.get(value.get(self.field, ""))
+
+    def details(self, value: Value) -> dict[str, Any]:
+        return {"side": value.get(self.field), "shown": " ".join(self.sides.values())}
+
+    def said(self, value: Value) -> str:
+        return self.options.get(value.get(self.field), "–")
+
+    def order(self, guess: Guess) -> list[str]:
+        """The letters, from the explanation that a simulated participant likes best."""
+        liking = {letter: guess.rng.gauss(2 * guess.skill.get(name, 0), 1) for letter, name in self.sides.items()}
+        return sorted(liking, key=lambda letter: -liking[letter])
+
+    def simulate(self, guess: Guess) -> dict[str, Any]:
+        return {self.field: self.order(guess)[0]}
+
+
+def side_label(letter: str) -> str:
+    return gettext("Explanation %(letter)s") % {"letter": letter}

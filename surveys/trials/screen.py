@@ -1,0 +1,82 @@
+"""What a page shows and asks. Every block describes its pages in these terms, and one template draws them all."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import Any
+
+from django import forms
+
+from surveys.trials.questions import Prompt
+from surveys.trials.questions.prefer import side_label
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One box on a page."""
+
+    stimuli: Sequence[str] = ()
+    """The keys of its figures."""
+    label: str = ""
+    values: Sequence[tuple[str, str]] = ()
+    """Short facts with their labels, such as the prediction."""
+    with_prediction: bool = False
+    """Whether to name the prediction that its figure explains."""
+    text: str = ""
+    """Shown exactly as it is."""
+    markdown: str = ""
+    choice: str = ""
+    """The letter under which a question offers it."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """Panels that stand side by side."""
+
+    panels: Sequence[Panel]
+    heading: str = ""
+
+
+@dataclass(frozen=True)
+class Screen:
+    heading: str
+    text: str = ""
+    """Markdown, above everything else."""
+    rows: Sequence[Row] = ()
+    prompts: Sequence[Prompt] = ()
+    layout: str = "page"
+    """`page` is one column of prose, `figures` has its answers in a bar below them, and `trial` has them beside."""
+    lead: str = ""
+    """A line below the heading."""
+    warning: str = ""
+    feedback: str = ""
+    practice: bool = False
+    forward: str = ""
+    """The words on the button, if "Continue" does not suit."""
+    offers: Sequence[tuple[int, str]] = ()
+    """The number and the button's words for each part that is only sent on request."""
+
+    @property
+    def stimuli(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(key for row in self.rows for panel in row.panels for key in panel.stimuli))
+
+
+def side_panels(explanations: Iterable[Sequence[str]]) -> list[Panel]:
+    """Lettered panels for explanations that are compared, each given by its stimuli."""
+    lettered = zip(ascii_uppercase, explanations, strict=False)
+    return [Panel(keys, side_label(letter), choice=letter) for letter, keys in lettered]
+
+
+class AnswerForm(forms.Form):
+    def __init__(self, prompts: Sequence[Prompt], data: Mapping[str, Any] | None) -> None:
+        super().__init__(data)
+        self.prompts = prompts
+        for prompt in prompts:
+            self.fields |= prompt.fields()
+
+    def clean(self) -> None:
+        for prompt in self.prompts:
+            try:
+                prompt.clean(self.cleaned_data)
+            except forms.ValidationError as error:
+                self.add_error(next(iter(prompt.fields())), error)

@@ -1,0 +1,111 @@
+"""What the page of one step shows of its item."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.utils.translation import gettext
+
+from surveys.design.factors import EXPLANATION
+from surveys.items.item import INPUT
+from surveys.trials.base import Page
+from surveys.trials.question import Question
+from surveys.trials.questions.prompt import Prompt, Value, in_words
+from surveys.trials.screen import Panel, Row, Screen, side_panels
+from surveys.trials.steps import VALUES, Shown, Step
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The answer to one question of a trial."""
+
+    question: Question
+    prompt: Prompt
+    value: Value
+
+
+def step_screen(step: Step, page: Page, replies: Mapping[str, Reply], prompts: Sequence[Prompt]) -> Screen:
+    facts, panels, offers = page.facts, list[tuple[str, Panel]](), []
+    for place, shown in step.shown(facts["levels"]).items():
+        name = page.method if shown.part == EXPLANATION else shown.part
+        if not (panel := _panel(shown, name, facts, replies)):
+            continue
+        if shown.on_request and str(place) not in facts.get("requested", {}):
+            offers.append((place, shown.label or _label(shown.part, facts) or gettext("More information")))
+        else:
+            panels.append((name, panel))
+    rows = [Row([panel]) for panel in _joined(_without_second_input(panels, facts))]
+    if sides := facts.get("sides"):
+        rows.append(Row(side_panels(facts["parts"][name] for name in sides)))
+    return Screen(step.title or _count(page), rows=rows, prompts=prompts, layout="trial", offers=offers)
+
+
+def feedback_screen(page: Page, decision: Reply | None) -> Screen:
+    values, feedback = [], ""
+    if decision:
+        against, prompt = decision.question.against, decision.prompt
+        values = [(gettext("Your answer"), prompt.said(decision.value))]
+        values.append((_label(against, page.facts), in_words(page.facts[against])))
+        if prompt.options:
+            feedback = gettext("That is right.") if prompt.is_right(decision.value) else gettext("Not this time.")
+    rows = [Row([Panel(page.facts["parts"][INPUT])]), Row([Panel(values=values)])]
+    return Screen(_count(page), rows=rows, layout="trial", feedback=feedback)
+
+
+def _panel(shown: Shown, name: str, facts: Mapping[str, Any], replies: Mapping[str, Reply]) -> Panel | None:
+    """None where there is nothing to show, as for the explanation in a control condition."""
+    label = shown.label or _label(shown.part, facts)
+    if shown.text:
+        return Panel(label=label, markdown=shown.text)
+    if shown.part in VALUES:
+        return Panel(values=[(label, _percentage(facts[name]) if name == "confidence" else in_words(facts[name]))])
+    if name in facts["parts"]:
+        return Panel(facts["parts"][name], label)
+    if shown.part != EXPLANATION and name in replies:
+        reply = replies[name]
+        return Panel(values=[(label or gettext("Your earlier answer"), reply.prompt.said(reply.value))])
+    return Panel(label=label, text=text) if shown.part != EXPLANATION and (text := facts["columns"].get(name)) else None
+
+
+def _label(part: str, facts: Mapping[str, Any]) -> str:
+    """A column or an explanation is never labelled by its own name, which could give the condition away."""
+    if part == EXPLANATION or (part != INPUT and part in facts["parts"]):
+        return gettext("Explanation")
+    labels = {
+        "prediction": gettext("Prediction"),
+        "confidence": gettext("Confidence"),
+        "truth": gettext("Right answer"),
+    }
+    return labels.get(part, "")
+
+
+def _without_second_input(panels: list[tuple[str, Panel]], facts: Mapping[str, Any]) -> list[Panel]:
+    """An explanation that is drawn upon the input takes the input's place on the page, so that it is not read twice."""
+    names = [name for name, _ in panels]
+    upon = next((place for place, name in enumerate(names) if name in facts["with_input"]), None)
+    if upon is not None and INPUT in names:
+        first = names.index(INPUT)
+        panels[first] = INPUT, replace(panels[upon][1], label=panels[first][1].label)
+        del panels[upon]
+    return [panel for _, panel in panels]
+
+
+def _joined(panels: list[Panel]) -> list[Panel]:
+    """Short facts that follow each other share a box."""
+    joined: list[Panel] = []
+    for panel in panels:
+        if panel.values and joined and joined[-1].values:
+            panel = Panel(values=[*joined.pop().values, *panel.values])
+        joined.append(panel)
+    return joined
+
+
+def _percentage(confidence: str | float | None) -> str:
+    """Rounding never turns a doubt into a certainty."""
+    if not isinstance(confidence, float):
+        return in_words(confidence)
+    return f"{min(confidence, 0.999):.1%}" if 0.995 <= confidence < 1 else f"{confidence:.0%}"
+
+
+def _count(page: Page) -> str:
+    return gettext("Case %(trial)s of %(trials)s") % page.facts

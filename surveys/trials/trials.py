@@ -1,0 +1,242 @@
+"""Trials of the researcher's own design: each item goes through the same steps, under the levels of the factors."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
+
+from django.utils.translation import gettext
+from pydantic import Field, model_validator
+
+from surveys.design import Assignment, Levels, When, applies, balanced_latin_square, count_shares, share_of
+from surveys.design.factors import EXPLANATION, can_coincide, rotate
+from surveys.items.item import INPUT, Item
+from surveys.schema import CONTROL_METHOD, Line, Markdown, Name, OneOrMore
+from surveys.trials.base import Answered, Block, Page, PageKind
+from surveys.trials.question import Question
+from surveys.trials.questions.decision import Decision
+from surveys.trials.questions.prompt import Guess, Prompt
+from surveys.trials.screen import Screen
+from surveys.trials.step_screens import Reply, feedback_screen, step_screen
+from surveys.trials.steps import VALUES, Step
+
+MAX_TRIALS_EACH = 1000
+SECONDS_TO_LOOK = 6
+
+
+class Trials(Block):
+    """Participants go through items of yours or of a model, in steps that you choose."""
+
+    ask: Literal["trials"]
+    title: Line = ""
+    """The heading of the block's instructions."""
+    instructions: Markdown = ""
+    """Shown on a page of their own before the first trial."""
+    name: Name = "trials"
+    """The block's name in the results."""
+    items: Name
+    """The item set to draw on."""
+    steps: tuple[Step, ...] = Field(min_length=1, max_length=20)
+    """The pages of each trial, in order."""
+    where: dict[Line, Annotated[tuple[Line, ...], OneOrMore]] = {}
+    """Use only the items that have one of these values in each of these columns."""
+    count: int | None = Field(None, ge=1)
+    """Use only this many of the items. Those that an earlier block has used come last."""
+    items_each: int | None = Field(None, ge=1, le=MAX_TRIALS_EACH)
+    """Show each participant only this many of the items, in balanced shares."""
+    order: Literal["shuffled", "given"] = "shuffled"
+    """Whether each participant gets the trials in an order of their own, or in the table's."""
+    feedback: bool = False
+    """After each trial, tell participants the right answer to their last decision."""
+    practice: bool = False
+    """Mark the trials as practice. They earn no bonus, and the analysis leaves them out."""
+
+    label = "Trials"
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        asked = [(question, (step.when, question.when)) for step in self.steps for question in step.questions]
+        for place, (question, when) in enumerate(asked):
+            for other, other_when in asked[:place]:
+                if other.name == question.name and (other.type != question.type or can_coincide(*when, *other_when)):
+                    raise ValueError(
+                        f"two questions are named '{question.name}'. They can only share a name if they are of one "
+                        "type and `when` gives each to other conditions"
+                    )
+        if self.feedback and not self.decisions:
+            raise ValueError("feedback is about a decision, and no step asks for one")
+        if self.count and (self.items_each or 0) > self.count:
+            raise ValueError(f"items_each ({self.items_each}) is above count ({self.count})")
+        return self
+
+    @property
+    def is_task(self) -> bool:
+        return bool(self.questions) and not self.practice
+
+    @property
+    def questions(self) -> list[Question]:
+        return [question for step in self.steps for question in step.questions]
+
+    @property
+    def decisions(self) -> list[Question]:
+        return [question for question in self.questions if question.kind is Decision]
+
+    @property
+    def factors(self) -> set[str]:
+        explained = any(shown.part == EXPLANATION for step in self.steps for shown in step.show)
+        return super().factors | ({EXPLANATION} if explained else set())
+
+    def conditions(self) -> Iterator[tuple[str, When]]:
+        yield from super().conditions()
+        for number, step in enumerate(self.steps, start=1):
+            yield from ((f"steps.{number}.{key}", when) for key, when in step.conditions())
+
+    def rotated(self, assignment: Assignment) -> dict[str, list[str]]:
+        """The within-subject levels that it deals out over the items. The block's own `when` narrows them."""
+        used = self.factors | assignment.unused
+        return {
+            name: [level for level in levels if applies(self.when, {name: level})]
+            for name, levels in assignment.within.items()
+            if name in used
+        }
+
+    def count_cells(self, assignment: Assignment) -> int:
+        return math.prod(map(len, self.rotated(assignment).values()))
+
+    def balance_key(self, items: Sequence[Item], assignment: Assignment) -> tuple[object, ...]:
+        lap, share = self._lap_and_share(items, assignment)
+        sizes = {len(_compared(question, items[0])) for question in self.questions if question.kind.compares}
+        orders = math.lcm(*(len(balanced_latin_square(size)) for size in sizes))
+        return share, lap % (self.count_cells(assignment) * orders)
+
+    def deal(self, items: Sequence[Item], assignment: Assignment) -> Iterator[tuple[Item, dict[str, str], int]]:
+        """One participant's items, each with its levels and the number of the order that its sides stand in."""
+        lap, share = self._lap_and_share(items, assignment)
+        # Dealing the levels round one stratum after the other shares them out evenly in each, and over all.
+        seen = sorted(share_of(items, self.items_each or len(items), share), key=lambda i: i.stratum, reverse=True)
+        factors, cells = self.rotated(assignment), self.count_cells(assignment)
+        for place, (item, levels) in enumerate(zip(seen, rotate(factors, len(seen), lap + share), strict=True)):
+            yield item, {**assignment.levels, **levels}, sum(divmod(place, cells)) + lap // cells + share
+
+    def pages(self, items: Sequence[Item], assignment: Assignment, rng: random.Random) -> list[Page]:
+        trials = sorted(self.deal(items, assignment), key=lambda trial: trial[0].examples)
+        if self.order == "shuffled":
+            rng.shuffle(trials)
+        pages = [Page(PageKind.INSTRUCTIONS)] if self.instructions else []
+        for number, (item, levels, sides) in enumerate(trials, start=1):
+            pages += self.trial_pages(item, levels, sides, {"trial": number, "trials": len(trials)})
+        return pages
+
+    def trial_pages(
+        self, item: Item, levels: Levels, sides: int = 0, count: dict[str, int] | None = None
+    ) -> list[Page]:
+        """Each page's facts hold all that it needs of the item, so that an answer points at what was shown."""
+        facts: dict[str, Any] = (count or {"trial": 1, "trials": 1}) | {"levels": dict(levels), "options": item.options}
+        facts |= {name: getattr(item, name) for name in VALUES} | {"with_input": item.with_input}
+        others = [name for name in item.parts if name != INPUT]
+        method = levels.get(EXPLANATION, others[0] if len(others) == 1 else CONTROL_METHOD)
+        pages, decided = [], False
+        for place, step in enumerate(self.steps):
+            shown, asked = step.shown(levels).values(), step.asked(levels).values()
+            if not applies(step.when, levels):
+                continue
+            names = [method if each.part == EXPLANATION else each.part for each in shown]
+            own: dict[str, Any] = {"step": place}
+            if comparing := next((question for question in asked if question.kind.compares), None):
+                compared = _compared(comparing, item)
+                square = balanced_latin_square(len(compared))
+                own["sides"] = [compared[column] for column in square[sides % len(square)]]
+            own["parts"] = {name: item.parts[name] for name in [*names, *own.get("sides", ())] if name in item.parts}
+            own["columns"] = {name: item.columns[name] for name in names if name in item.columns}
+            # A step that asks nothing still takes an answer, an empty one, so that its time is stored.
+            page = Page(PageKind.QUESTION if self.questions else PageKind.EXAMPLE, (), item.name, method, facts | own)
+            if asked or step.wait or any(each.part != EXPLANATION or method in item.parts for each in shown):
+                screen = self.screen(page)
+                offered = {"offered": [number for number, _ in screen.offers]} if screen.offers else {}
+                pages.append(replace(page, stimuli=screen.stimuli, facts=page.facts | offered))
+            decided |= any(question.kind is Decision for question in asked)
+        if self.feedback and decided:
+            own = {"parts": {INPUT: item.parts[INPUT]}}
+            pages.append(Page(PageKind.FEEDBACK, tuple(item.parts[INPUT]), item.name, method, facts | own))
+        return pages
+
+    def on_request(self, page: Page, number: int, seconds: float | None) -> Page:
+        if number not in page.facts.get("offered", ()):
+            return page
+        page = replace(page, facts=page.facts | {"requested": {str(number): seconds} | page.facts.get("requested", {})})
+        # The stimuli that were there keep their places, by which their pictures are fetched.
+        return replace(page, stimuli=tuple(dict.fromkeys([*page.stimuli, *self.screen(page).stimuli])))
+
+    def asked(self, page: Page) -> dict[str, tuple[Question, Prompt]]:
+        """The page's questions, by their names."""
+        questions = self.steps[page.facts["step"]].asked(page.facts["levels"]).items()
+        return {question.name: (question, question.prompt(place, page.facts)) for place, question in questions}
+
+    def prompts(self, page: Page) -> list[Prompt]:
+        return [prompt for _, prompt in self.asked(page).values()]
+
+    def replies(self, answers: Sequence[Answered]) -> dict[str, Reply]:
+        """The answers of one trial, by the question's name, in the order given."""
+        return {
+            name: Reply(question, prompt, answer.value)
+            for answer in answers
+            if answer.page.takes_answer
+            for name, (question, prompt) in self.asked(answer.page).items()
+        }
+
+    def seconds_on(self, page: Page) -> float:
+        if "step" not in page.facts:
+            return SECONDS_TO_LOOK if page.item else super().seconds_on(page)
+        asking = sum(question.kind.seconds for question, _ in self.asked(page).values())
+        return max(SECONDS_TO_LOOK + asking, self.wait(page))
+
+    def wait(self, page: Page) -> float:
+        return self.steps[page.facts["step"]].wait if "step" in page.facts else 0
+
+    def recalls(self, page: Page) -> bool:
+        if "step" not in page.facts:
+            return super().recalls(page)
+        names = {question.name for question in self.questions}
+        return any(shown.part in names for shown in self.steps[page.facts["step"]].show)
+
+    def screen(self, page: Page, earlier: Sequence[Answered] = ()) -> Screen:
+        if page.kind == PageKind.INSTRUCTIONS:
+            return Screen(self.title or gettext("Instructions"), self.instructions, forward=gettext("Start this part"))
+        if page.kind == PageKind.FEEDBACK:
+            screen = feedback_screen(page, self._last_decision(earlier))
+        else:
+            screen = step_screen(self.steps[page.facts["step"]], page, self.replies(earlier), self.prompts(page))
+        return replace(screen, practice=self.practice and bool(self.questions))
+
+    def explained(self, page: Page, items: Sequence[Item]) -> Sequence[str]:
+        return page.stimuli
+
+    def right_answers(self, answers: Sequence[Answered]) -> int:
+        """The last decision of each trial counts."""
+        by_trial: dict[int, list[Answered]] = {}
+        for answer in answers if self.is_task else ():
+            by_trial.setdefault(answer.page.facts["trial"], []).append(answer)
+        return sum(last.prompt.is_right(last.value) for own in by_trial.values() if (last := self._last_decision(own)))
+
+    def guess(self, page: Page, prompt: Prompt, blind: Guess, earlier: Sequence[Answered]) -> Guess:
+        """A level helps from the step on which the advice appears, or on the last step if it never does."""
+        levels, place = page.facts["levels"], page.facts["step"]
+        steps = [step for step in self.steps[: place + 1] if applies(step.when, levels)]
+        advised = any(shown.part == "prediction" for step in steps for shown in step.shown(levels).values())
+        last = not any(applies(step.when, levels) and step.asked(levels) for step in self.steps[place + 1 :])
+        names = [*levels.values(), *(f"{factor}:{level}" for factor, level in levels.items())]
+        helps = max((blind.skill.get(name, 0) for name in names), default=0) if advised or last else 0
+        before = self._last_decision(earlier)
+        leaning = [page.facts["prediction"] if advised else None, before and before.prompt.reply(before.value)]
+        return replace(blind, help=helps, leaning=tuple(each for each in leaning if each is not None))
+
+    def _last_decision(self, answers: Sequence[Answered]) -> Reply | None:
+        return next((each for each in reversed(self.replies(answers).values()) if each.question.kind is Decision), None)
+
+    def _lap_and_share(self, items: Sequence[Item], assignment: Assignment) -> tuple[int, int]:
+        return divmod(assignment.turn, count_shares(len(items), self.items_each or len(items)))
+
+
+def _compared(question: Question, item: Item) -> Sequence[str]:
+    return question.options or [name for name in item.parts if name != INPUT]
