@@ -64,8 +64,8 @@ def acd_digit(seed: int, unit: int) -> Row:
     return hierarchies(model, images[:8], lambda x, target: peers.acd_image_levels(model, x, target, unit), unit=unit)
 
 
-def acd_text(seed: int, length: int) -> Row:
-    model, texts = sentences(seed, length)
+def acd_text(seed: int, length: int, hidden: int = 168) -> Row:
+    model, texts = sentences(seed, length, hidden)
     return hierarchies(model, texts[:4], partial(peers.acd_text_levels, model))
 
 
@@ -170,6 +170,7 @@ def rows(seed: int) -> Iterator[tuple[str, str, Callable[[], Row]]]:
     yield "ACD, digit, by 2 × 2 block", "acd", partial(acd_digit, seed, 2)
     for length in (15, 40):
         yield f"ACD, LSTM, {length} words", "acd", partial(acd_text, seed, length)
+    yield "ACD, LSTM of 128 units, 18 words", "acd", partial(acd_text, seed, 18, 128)
     for name in ("resnet18", "vgg16"):
         yield f"CD, {names[name]}, the paper's rule", "acd", partial(cd_photograph, seed, name)
     yield "CD, ResNet-18, the reference rule", "acd", partial(cd_photograph, seed, "resnet18", "reference")

@@ -9,6 +9,7 @@ import numpy as np
 from torch import Tensor
 
 from explain.engine.blends import Blends
+from explain.engine.compile.lstm import Recurrent
 from explain.engine.compile.program import Program
 from explain.engine.compile.rules import compile_graph
 from explain.engine.compile.splits import PaperSplit, ReferenceSplit, Split, SupplementSplit
@@ -29,6 +30,8 @@ class Decomposition:
     starts: dict[Node, Tensor]
     """β of each source when the group is the whole input."""
     program: Program
+    cheap_groups = 0
+    """So many groups take less time in one call than a hierarchy's many small calls take."""
     joins: Scorer | None = None
     """The scorer by which a table's hierarchy finds interactions, where β cannot show them.
 
@@ -62,6 +65,11 @@ class Decomposition:
             if prediction.is_table:
                 self.joins = perturbation(prediction, 0.0 if reference is None else reference, keep=True)
         self.variant = variant
+        if sizes := [
+            each.step.recurrence.size for each in self.program.instructions if isinstance(each.step, Recurrent)
+        ]:
+            # A small LSTM's time goes on starting each step's operations. The constants are from measurements.
+            self.cheap_groups = 15_000_000 // max(size * (size + 200) for size in sizes)
         windows = Windows(prediction, self.program, self.starts, None)
         self._score = in_groups(prediction, windows, windows.costs)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any, Self
 
@@ -28,11 +28,12 @@ class Units:
     def count(self) -> int:
         return math.prod(self.shape)
 
-    @classmethod
-    def of_image(cls, height: int, width: int, side: int) -> Self:
+    @staticmethod
+    @lru_cache(maxsize=16)
+    def of_image(height: int, width: int, side: int) -> "Units":
         rows, columns = np.arange(height) // side, np.arange(width) // side
         shape = (int(rows[-1]) + 1, int(columns[-1]) + 1)
-        return cls(shape, (rows[:, None] * shape[1] + columns).ravel(), side)
+        return Units(shape, (rows[:, None] * shape[1] + columns).ravel(), side)
 
     @classmethod
     def of_sequence(cls, length: int, words: Any) -> Self:

@@ -28,7 +28,8 @@ def hierarchy(
     logits = prediction.logits
     rival = 1 - targets[0] if not prediction.is_image and len(logits) == 2 else None
     noise = _NOISE * torch.finfo(torch.promote_types(logits.dtype, torch.float32)).eps * float(logits.abs().max())
-    cache = ScoreCache(scorer, prediction.units.shape, targets, rival, noise)
+    ahead = text.all_phrases(prediction.units.count, getattr(scorer, "cheap_groups", 0)) if prediction.is_text else []
+    cache = ScoreCache(scorer, prediction.units.shape, targets, rival, noise, ahead)
     if prediction.is_image:
         found = image.agglomerate(cache, 95 if percentile is None else percentile, rounds)
     elif prediction.is_text:

@@ -16,14 +16,25 @@ class ScoreCache:
     """A group has a row, with a number for each class, and a score, by which the hierarchy is built."""
 
     def __init__(
-        self, scorer: Scorer, shape: tuple[int, ...], targets: Sequence[int], rival: int | None, noise: float
+        self,
+        scorer: Scorer,
+        shape: tuple[int, ...],
+        targets: Sequence[int],
+        rival: int | None,
+        noise: float,
+        ahead: Sequence[Members] = (),
     ) -> None:
-        """The score is the first target's number, less the rival class's. `noise` is the size of its rounding error."""
+        """The score is the first target's number, less the rival class's. `noise` is the size of its rounding error.
+
+        The groups in `ahead` are scored at once, together with the single units.
+        """
         self.shape, self._noise = shape, noise
         self._scorer, self._count = scorer, len(targets)
         self._classes = [*targets] if rival is None else [*targets, rival]
-        self._rows: dict[Members, np.ndarray] = {}
-        self._singles = scorer(Groups.singles(math.prod(shape)), self._classes)
+        count = math.prod(shape)
+        groups = Groups.of([*([unit] for unit in range(count)), *ahead]) if ahead else Groups.singles(count)
+        rows = scorer(groups, self._classes)
+        self._singles, self._rows = rows[:count], dict(zip(ahead, rows[count:], strict=True))
         self.unit_scores = self._singles[:, : self._count].T
         self.priorities = self.denoised(self.scores(self._singles))
 

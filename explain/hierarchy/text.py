@@ -25,6 +25,13 @@ def agglomerate(cache: ScoreCache, percentile: float) -> list[list[Members]]:
     return levels
 
 
+def all_phrases(words: int, most: int) -> list[Members]:
+    """Every run of two or more words, or none if they and the words are more than `most`."""
+    if words * (words + 1) // 2 > most:
+        return []
+    return [frozenset(range(start, stop)) for start in range(words) for stop in range(start + 2, words + 1)]
+
+
 def _threshold(sizes: np.ndarray, percentile: float) -> float:
     if len(sizes) > 5:
         return min(np.percentile(sizes, percentile), sizes.max())

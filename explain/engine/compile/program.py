@@ -33,7 +33,9 @@ class Program:
         sizes = [math.prod(instruction.shape) for instruction in instructions] + [value.numel() for value in values]
         self.element_size = values[0].element_size()
         self.largest_bytes = max(sizes) * self.element_size
-        self.reads_members = MEMBERS in self._last_use
+
+    def reads(self, register: Hashable) -> bool:
+        return register in self._last_use or register is self.graph.logits
 
     def run(self, registers: dict[Hashable, Tensor], start: int, stop: int) -> Tensor:
         """Runs a range of the instructions densely, and gives the last one's result."""

@@ -5,55 +5,93 @@ R = (f(r + b) - f(a - r) + f(a) - f(b)) / 2. Only r differs between groups. With
 
     βc = (Rf + Bf) βc + Ri (Rg + Bg) + Bi Rg + (Bi Bg if the token is in the group)
     βh = o (tanh(βc) + tanh(c) - tanh(c - βc)) / 2
+
+β is zero before a group's first token, and fades after its last, so only the steps in between are computed.
 """
 
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
 import torch
 from torch import Tensor
+
+from explain.engine.compile.steps import product
+
+_STRETCH = 8
+"""The groups that are computed change only after this many steps."""
+_FADED = 32
+"""β counts as zero once no cell's is larger than this many rounding errors."""
+
+Stretch = tuple[int, Tensor, Tensor]
+"""A first step, the numbers of some groups, and β of their hidden states from that step on: (steps, groups, size)."""
 
 
 class Recurrence:
     def __init__(self, inputs: Tensor, hidden: Tensor, cell: Tensor, *weights: Tensor) -> None:
         """Runs the undecomposed layer on (steps, features), to keep its gates and cells."""
         from_input, from_hidden, *biases = weights
-        size = len(hidden)
+        self.size = size = len(hidden)
         bias = biases[0] + biases[1] if biases else inputs.new_zeros(4 * size)
-        outside = torch.addmm(bias, inputs, from_input.T)
+        outside = inputs @ from_input.T
         state = (hidden.view(1, 1, -1), cell.view(1, 1, -1))
         self.hidden = torch.lstm(inputs[:, None], state, weights, bool(biases), 1, 0.0, False, False, False)[0][:, 0]
-        gates = torch.addmm(outside, torch.cat([hidden[None], self.hidden[:-1]]), from_hidden.T)
+        gates = torch.addmm(outside + bias, torch.cat([hidden[None], self.hidden[:-1]]), from_hidden.T)
         # tanh(x) = 2 sigmoid(2x) - 1, so one sigmoid serves the three gates once g's rows are doubled.
-        double = torch.cat([bias.new_ones(2 * size), bias.new_full((size,), 2)])
-        self._from_input = (from_input[: 3 * size].T * double).contiguous()
-        self._from_hidden = (from_hidden[: 3 * size].T * double).contiguous()
-        self._bias, self._gates = bias[: 3 * size] * double, gates[:, : 3 * size] * double
-        active, resting = self._gates.sigmoid(), self._bias.sigmoid()
+        self._double = double = torch.cat([bias.new_ones(2 * size), bias.new_full((size,), 2)])
+        self._input_weights, self._from_hidden = from_input[: 3 * size], from_hidden[: 3 * size] * double[:, None]
+        self._outside, self._bias, self._scale = outside[:, : 3 * size] * double, bias[: 3 * size] * double, double / 2
+        scaled = gates[:, : 3 * size] * double
+        active, resting = scaled.sigmoid(), self._bias.sigmoid()
         added, cells = active[:, :size] * (2 * active[:, 2 * size :] - 1), []
         for new, forget in zip(added, active[:, size : 2 * size], strict=True):
             cells.append(cell := torch.addcmul(new, forget, cell))
-        self._cells, self._scale = cells, double / 2
-        self._offsets = (active + resting) * self._scale - (double - 1)
+        offsets = (active + resting) * self._scale - (double - 1)
         self._biases = resting[:size] * (2 * resting[2 * size :] - 1)
-        self._half_output = gates[:, 3 * size :].sigmoid() / 2
+        half_output = gates[:, 3 * size :].sigmoid() / 2
+        self._by_step = list(zip(scaled, offsets, cells, self.hidden / 2, half_output, strict=True))
 
-    def split(
-        self, inputs: Tensor, inside: Tensor, hidden: Tensor | None, cell: Tensor | None
-    ) -> tuple[Tensor, Tensor]:
-        """β of the hidden states (groups, steps, size) and of the last cell, from β of the inputs and first states.
+    @cached_property
+    def _from_input(self) -> Tensor:
+        return self._input_weights * self._double[:, None]
 
-        `inside` is (groups, steps): 1 where the step's token is in the group.
+    def split(self, inputs: Tensor | None, inside: Tensor, hidden: Tensor, cell: Tensor) -> Iterator[Stretch]:
+        """Yields β of the hidden states where it is not zero.
+
+        `hidden` and `cell` hold β of the first states, and are left holding that of the last.
+        `inside` is (groups, steps): 1 where the step's token is in the group. `inputs` is (groups, steps, features), or
+        None if β of a step's input is all of it inside the group, and nothing outside.
         """
-        count, steps, _ = inputs.shape
-        size = len(self._biases)
-        outputs = inputs.new_zeros(steps, count, size)
-        hidden = inputs.new_zeros(count, size) if hidden is None else hidden
-        cell = inputs.new_zeros(count, size) if cell is None else cell
-        outside = inputs.transpose(0, 1) @ self._from_input
-        lacking = (inside.T[:, :, None] - 1) * self._biases
-        for step in range(steps):
-            part = torch.addmm(outside[step], hidden, self._from_hidden)
-            change = (part + self._bias).sigmoid_().sub_((self._gates[step] - part).sigmoid_())
-            i, f, g = torch.addcmul(self._offsets[step], change, self._scale).chunk(3, 1)  # R + B of each gate
-            cell = torch.addcmul(lacking[step], i, g).addcmul_(f, cell)
-            change = cell.tanh().add_((cell - self._cells[step]).tanh_())
-            hidden = torch.addcmul(self.hidden[step] / 2, change, self._half_output[step], out=outputs[step])
-        return outputs.transpose(0, 1), cell
+        fed = inside != 0 if inputs is None else (inside != 0) | inputs.any(2)
+        fed[:, 0] |= hidden.any(1) | cell.any(1)
+        steps = len(self._by_step)
+        feeding = np.logical_or.reduceat(fed.cpu().numpy(), np.arange(0, steps, _STRETCH), 1).T
+        tolerance, lasting = _FADED * torch.finfo(cell.dtype).eps, np.zeros(len(inside), bool)
+        for first, fed_now in zip(range(0, steps, _STRETCH), feeding, strict=True):
+            if not (active := np.flatnonzero(fed_now | lasting)).size:
+                continue
+            groups, span = torch.from_numpy(active).to(cell.device), slice(first, first + _STRETCH)
+            share = inside[groups, span].T[:, :, None]
+            if inputs is None:
+                outside = share * self._outside[span, None]
+            else:
+                outside = product(inputs[groups, span].transpose(0, 1), self._from_input)
+            states, last = self._run(span, outside, (share - 1) * self._biases, hidden[groups], cell[groups])
+            keeps = (last.abs().amax(1, keepdim=True) > tolerance) | (span.stop >= steps)
+            hidden[groups], cell[groups], lasting[active] = states[-1] * keeps, last * keeps, keeps[:, 0].cpu().numpy()
+            yield first, groups, states
+
+    def _run(
+        self, span: slice, outside: Tensor, lacking: Tensor, hidden: Tensor, cell: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        states = torch.empty_like(lacking)
+        for part, lacks, out, recorded in zip(outside, lacking, states, self._by_step[span], strict=True):
+            gates, offsets, whole_cell, half_hidden, half_output = recorded
+            part += product(hidden, self._from_hidden)
+            without = (gates - part).sigmoid_()
+            change = part.add_(self._bias).sigmoid_().sub_(without)
+            i, f, g = torch.addcmul(offsets, change, self._scale, out=change).chunk(3, 1)  # These are R + B.
+            cell = lacks.addcmul_(i, g).addcmul_(f, cell)
+            change = cell.tanh().add_((cell - whole_cell).tanh_())
+            hidden = torch.addcmul(half_hidden, change, half_output, out=out)
+        return states, cell

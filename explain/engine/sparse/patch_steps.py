@@ -11,6 +11,7 @@ from torch import Tensor
 
 from explain.engine.compile import steps
 from explain.engine.compile.geometry import Geometry
+from explain.engine.compile.lstm import Recurrent
 from explain.engine.sparse.patch_convolution import PatchConvolution, summed
 from explain.engine.sparse.patches import Patch, Support, Window, from_rows, to_rows, with_parents
 
@@ -27,6 +28,7 @@ class Site:
     after: tuple[int, ...]
     root_before: Tensor | None
     root_after: Tensor | None
+    device: torch.device
     window: Callable[[Geometry, tuple[int, ...], tuple[int, ...]], Window]
 
     def sliding(self, geometry: Geometry | None) -> Window | None:
@@ -209,6 +211,24 @@ def _rearrangement(step: steps.Reshape | steps.View, site: Site) -> PatchStep | 
     return None
 
 
+def _view(step: steps.View, site: Site) -> PatchStep | None:
+    index = step(torch.arange(math.prod(site.before), device=site.device)[None])[0]
+    return _rearrangement(step, site) or _gather(steps.Gather(index, None, index.new_zeros(())), site)
+
+
+def recurrent_patch(step: Recurrent, members: Tensor, *given: Tensor) -> Patch:
+    """An LSTM's hidden states as a patch, whatever it was given. The groups must have no parents."""
+    length, size = len(step.whole), step.recurrence.size
+    keys, rows = [members.new_zeros(0, dtype=torch.long)], [step.whole.new_zeros(0, size)]
+    for first, groups, states in step.stretches(members, *given)[0]:
+        positions = torch.arange(first, first + len(states), device=groups.device)[:, None]
+        keys.append((groups * length + (length - 1 - positions if step.backward else positions)).flatten())
+        rows.append(states.flatten(0, 1))
+    ascending, order = torch.cat(keys).sort()
+    support = Support(ascending, length, len(members), None)
+    return Patch(support, torch.cat(rows).index_select(0, order), (length, size), -1)
+
+
 def _on_one_support(patches: tuple[Patch, ...]) -> tuple[Support, list[Tensor]]:
     first = patches[0].support
     if all(patch.support is first for patch in patches):
@@ -240,7 +260,7 @@ MAKERS: dict[type, Callable[[Any, Site], PatchStep | None]] = {
     steps.TwoTerm: _two_term,
     steps.Gather: _gather,
     steps.Reshape: _rearrangement,
-    steps.View: _rearrangement,
+    steps.View: _view,
     steps.Sum: _joining,
     steps.Concatenation: _joining,
 }

@@ -14,8 +14,9 @@ import torch
 from torch import Tensor
 
 from explain.engine.batches import budget
+from explain.engine.compile.lstm import Recurrent
 from explain.engine.compile.program import MEMBERS, Instruction, Program
-from explain.engine.sparse.patch_steps import MAKERS, PatchStep, Site
+from explain.engine.sparse.patch_steps import MAKERS, PatchStep, Site, recurrent_patch
 from explain.engine.sparse.patches import Patch, Support, Window, to_rows
 from explain.engine.trace.graph import Node
 from explain.engine.trace.prediction import Prediction
@@ -23,6 +24,8 @@ from explain.engine.units import Groups, family, ranges
 
 SMALL = 1 << 20
 """A batch runs densely if its largest tensor has fewer bytes than this, as finding the windows would take longer."""
+_REMEMBERED = 128
+"""A guess at the steps for which an LSTM remembers a group. It only sizes the batches."""
 
 
 class Windows:
@@ -47,21 +50,29 @@ class Windows:
         self._in_rows = not (dense or prediction.is_table) and all(
             at.numel() * node.value.shape[self._axis] == node.value.numel() for node, at in sources
         )
+        lstms = [
+            each.shape for each in program.instructions if isinstance(each.step, Recurrent) and len(each.shape) == 2
+        ]
+        self._recurrent_bytes = sum(min(steps, _REMEMBERED) * size * program.element_size for steps, size in lstms)
         self._listed = cache(self._list_positions)
 
     def costs(self, groups: Groups) -> np.ndarray:
         """The bytes that each group takes at the input. `_run` splits a batch further once its windows have grown."""
         change = next(iter(self._changes.values()))
         sizes = np.diff(groups.starts) * (change.nbytes / self._prediction.units.count)
-        return sizes + 2 * len(self._prediction.owners)
+        return sizes + 2 * len(self._prediction.owners) + self._recurrent_bytes
 
     def __call__(self, groups: Groups, wanted: int) -> Tensor:
         """The logits, or their β, for the last `wanted` groups."""
         registers: dict[Hashable, Any] = {}
+        if self._program.reads(MEMBERS):  # The LSTM rule computes each group whole, so parents would save nothing.
+            groups = Groups.of_masks(groups.masks(self._prediction.units.count)[-wanted:])
         small = not self._in_rows or len(groups) * self._program.largest_bytes < SMALL
-        if small or self._program.reads_members:
+        if small or self._program.reads(MEMBERS):
             registers[MEMBERS] = self._prediction.members(groups)
         for node, change in self._changes.items():
+            if not self._program.reads(node):
+                continue
             if small:
                 registers[node] = change * registers[MEMBERS][:, self._program.graph.sources[node]]
                 if self._roots is not None:
@@ -91,21 +102,25 @@ class Windows:
 
     def _run(self, registers: dict[Hashable, Any], parents: np.ndarray, start: int) -> Tensor:
         """Runs the instructions from `start` on. Each register holds a patch for as long as that is cheaper."""
-        limit, program = budget(self._prediction.device), self._program
+        program = self._program
+        # With two groups or fewer, the batch could be a parent and its child, which cannot be split.
+        limit = budget(self._prediction.device) / program.element_size if len(parents) > 2 else math.inf
         for index, instruction in enumerate(program.instructions[start:], start):
-            inputs = [registers[register] for register in instruction.inputs]
+            inputs, step = [registers[register] for register in instruction.inputs], instruction.step
             result = None
-            if step := self._patch_step(instruction, inputs):
+            if patch_step := self._patch_step(instruction, inputs):
                 channels = max(inputs[0].rows.shape[1], instruction.shape[max(inputs[0].axis, -len(instruction.shape))])
-                if len(parents) > 2 and (need := len(inputs[0].rows) * channels * program.element_size) > limit:
+                if (need := len(inputs[0].rows) * channels) > limit:
                     return self._split(registers, parents, index, need / limit)
-                result = step(*inputs)
+                result = patch_step(*inputs)
             if result is None:
-                sizes = [math.prod(value.shape) for value in inputs if isinstance(value, Patch)]
-                need = len(parents) * max([math.prod(instruction.shape), *sizes]) * program.element_size
-                if len(parents) > 2 and need > limit:
+                size = math.prod(instruction.shape)
+                if isinstance(step, Recurrent) and size > _REMEMBERED // 2 * step.recurrence.size:
+                    step, size = partial(recurrent_patch, step), 0
+                need = len(parents) * max([size, *(math.prod(v.shape) for v in inputs if isinstance(v, Patch))])
+                if need > limit:
                     return self._split(registers, parents, index, need / limit)
-                result = instruction.step(*(self._dense(registers, register) for register in instruction.inputs))
+                result = step(*(self._dense(registers, register) for register in instruction.inputs))
             program.store(registers, instruction, result)
         return self._dense(registers, program.graph.logits)
 
@@ -138,7 +153,7 @@ class Windows:
             return None
         if (instruction, first.axis) not in self._steps:
             roots = (self._root(instruction.inputs[0]), self._root(instruction.output))
-            site = Site(first.shape, first.axis, instruction.shape, *roots, self._window)
+            site = Site(first.shape, first.axis, instruction.shape, *roots, self._prediction.device, self._window)
             self._steps[instruction, first.axis] = maker(instruction.step, site)
         return self._steps[instruction, first.axis]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -69,6 +70,7 @@ def naming_method(method: object) -> Iterator[None]:
         ) from None
 
 
+@lru_cache(maxsize=1024)
 def identify(func: Callable[..., Any]) -> tuple[str, bool]:
     """An operation's name, the same for its method, function and operator forms, and whether it works in place."""
     name = getattr(func, "__name__", repr(func))

@@ -1,5 +1,6 @@
 """A model and one checked input, with the two ways to run them: direct calls, and a recorded pass."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -27,7 +28,8 @@ def evaluating(model: nn.Module) -> Iterator[torch.device]:
     """The model in eval mode and full precision, whatever the caller's settings; all is put back afterwards."""
     if not isinstance(model, nn.Module):
         raise ExplainError(f"The model must be a torch.nn.Module, not a {type(model).__name__}.")
-    device = next(chain(model.parameters(), model.buffers()), torch.empty(0)).device
+    first = next(chain(model.parameters(), model.buffers()), None)
+    device = torch.device("cpu") if first is None else first.device
     training = [module for module in model.modules() if module.training]
     try:
         for module in training:
@@ -103,7 +105,7 @@ class Prediction:
                 "The model draws random numbers even in eval mode, so it has no one prediction to explain. "
                 "Look for F.dropout without training=self.training, or a random initial state."
             )
-        if not logits.isfinite().all():
+        if not math.isfinite(logits.abs().max()):
             raise ExplainError("The model's logits are NaN or infinite. Check its weights.")
         self._logits = logits.flatten()
         return result
@@ -165,6 +167,6 @@ def _checked_input(model: nn.Module, x: Any) -> Tensor:
         )
     if not x.is_floating_point():
         return x.long()
-    if not x.isfinite().all():
+    if not math.isfinite(x.abs().max()):
         raise ExplainError("The input has NaN or infinite values.")
     return x.to(next((p.dtype for p in model.parameters() if p.is_floating_point()), x.dtype))

@@ -31,7 +31,7 @@ def _packed(net, ids):
 
 
 def _masked_mean(net, ids):
-    mask = ids.ne(0).unsqueeze(-1).double()
+    mask = ids.ne(0).unsqueeze(-1)
     states = pad_packed_sequence(_packed(net, ids)[0], batch_first=True, total_length=ids.shape[1])[0]
     return net.head((states * mask).sum(1) / mask.sum(1))
 
@@ -91,6 +91,29 @@ def test_padding_changes_nothing_and_scores_zero(style, method):
     model = text_net(STYLES[style][1], 8, lstm=nn.LSTM(6, 4, batch_first=True, bidirectional=True))
     padded = explain.attribute(model, F.pad(IDS, (0, 3)), method).scores
     assert_allclose(padded, np.pad(explain.attribute(model, IDS, method).scores, ((0, 0), (0, 3))), atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("style", "layers"), [("h[-1]", 1), ("vectors transposed", 2), ("masked mean", 1), ("masked max", 2)]
+)
+def test_a_long_text_follows_the_equations_although_faded_steps_are_skipped(style, layers):
+    batch_first, forward, pool = STYLES[style]
+    model = text_net(forward, 8, lstm=nn.LSTM(6, 4, layers, batch_first=batch_first, bidirectional=True))
+    ids, masks = torch.randint(1, 10, (150,)), np.zeros((4, 150), bool)
+    masks[1, :3] = masks[2, 70:75] = masks[3, [2, 148]] = True
+    expected = literal.text_scores(model, ids, masks, lambda net, *parts: pool(*literal.lstm_outputs(net.lstm, *parts)))
+    assert_allclose(explain.group_scores(model, ids, masks), expected, atol=1e-10)
+    assert_allclose(explain.group_scores(model.float(), ids, masks), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("length", [9, 400])
+def test_an_lstms_phrases_have_the_scores_of_their_groups(length):
+    model = text_net(STYLES["h[-1]"][1], 8, lstm=nn.LSTM(6, 4, batch_first=True, bidirectional=True))
+    ids = torch.randint(1, 10, (length,))
+    model.lstm.bias_ih_l0.data[4:8] += 2
+    phrases = [phrase for level in explain.attribute(model, ids, "acd", targets=[1]).levels for phrase in level]
+    expected = explain.group_scores(model, ids, [phrase.mask for phrase in phrases])[:, 1]
+    assert_allclose([phrase.score for phrase in phrases], expected, atol=1e-10)
 
 
 def _cell_by_cell(net, ids):

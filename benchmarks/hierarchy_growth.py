@@ -1,0 +1,52 @@
+"""How ACD's time grows with the size of its input: python -m benchmarks.hierarchy_growth [--only WORD]"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+import explain
+from benchmarks.explain_models import WORDS, digits, sentences
+from benchmarks.measuring import duration, timed
+from explain.models.networks import SmallCNN, TextCNN
+
+
+def lstm(words: int) -> tuple[nn.Module, Tensor]:
+    model, texts = sentences(0, words)
+    return model, texts[0]
+
+
+def text_cnn(words: int) -> tuple[nn.Module, Tensor]:
+    torch.manual_seed(0)
+    return TextCNN(WORDS, 2).eval(), torch.randint(1, WORDS, (words,))
+
+
+def enlarged_digit(side: int) -> tuple[nn.Module, Tensor]:
+    """The built-in network for pictures of that size, with random weights. Its best pixels lie scattered."""
+    image = nn.functional.interpolate(digits(0)[1][:1], side, mode="bilinear")[0]
+    torch.manual_seed(0)
+    return SmallCNN(1, side, side, 10).eval(), image
+
+
+CASES: dict[str, tuple[Callable[[int], tuple[nn.Module, Tensor]], int, int]] = {
+    "LSTM, 200 and 2,000 words": (lstm, 200, 2000),
+    "TextCNN, 200 and 2,000 words": (text_cnn, 200, 2000),
+    "CNN, 28 × 28 and 89 × 89 pixels": (enlarged_digit, 28, 89),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="the rows whose titles hold this")
+    only = parser.parse_args().only
+    print("| ACD on | Small | Large | Growth |\n| --- | --- | --- | --- |")
+    for title, (make, *sizes) in CASES.items():
+        if only in title:
+            small, large = (timed(partial(explain.attribute, *make(size), "acd"), 1)[0] for size in sizes)
+            print(f"| {title} | {duration(small)} | {duration(large)} | {large / small:.0f}× |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
