@@ -2,6 +2,7 @@
 
 import importlib.util
 import io
+import re
 import shutil
 import tempfile
 from collections import defaultdict
@@ -31,6 +32,8 @@ from surveys.unquoted import Unquoted
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
+_ODD_BLANK = re.compile(rb"^ *\t|^ *(- *)?([\w-]+:)?\xc2\xa0", re.MULTILINE)
+"""Text copied from a web page often has no-break spaces, which look like any other."""
 
 
 class _KeepsSpelling(SafeConstructor):
@@ -64,7 +67,11 @@ def parse_study_file(content: bytes, name: str) -> StudySpec:
     except TypeError:
         raise StudyError(f"{name}: a list or mapping stands where a key belongs. Put such text in quotes.") from None
     except (YAMLError, StudyError) as error:
-        raise StudyError(f"{name}: {error}".replace('in "<byte string>", ', "at ")) from None
+        message = f"{name}: {error}".replace('in "<byte string>", ', "at ")
+        if blank := _ODD_BLANK.search(content):
+            line = content.count(b"\n", 0, blank.start()) + 1
+            message += f"\nLine {line} has a tab or a no-break space where YAML needs ordinary spaces."
+        raise StudyError(message) from None
 
 
 def read_study_file(path: Path) -> StudySpec:

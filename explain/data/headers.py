@@ -52,8 +52,8 @@ def _likely_header(rows: list[list[str]], wanted: set[str]) -> list[str]:
     filled = [row for row in rows if not is_empty(row)]
     if hits := [row for row in filled if wanted & set(map(header_key, row))]:
         header = max(hits, key=lambda row: len(wanted & set(map(header_key, row))))
-    else:  # Title rows are narrower than the table under them.
-        widths = [max(place for place, cell in enumerate(row) if cell.strip()) for row in filled]
+    else:  # Titles and group headings fill fewer cells than the rows do. An index column may have no name.
+        widths = [1 + sum(bool(cell.strip()) for cell in row[1:]) for row in filled]
         header = next((row for row, width in zip(filled, widths, strict=True) if width >= median_high(widths)), [])
     return [cell.strip() for cell in header if cell.strip()]
 

@@ -1,5 +1,6 @@
 """Texts. A unit is a word, and the reference is a word whose embedding is zero."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,11 @@ def words_of(text: str, unicode_words: bool = True) -> tuple[str, ...]:
     return tuple(words)
 
 
+def _composed(word: str) -> str:
+    """Some programs save an accent as a separate mark after its letter."""
+    return unicodedata.normalize("NFC", word)
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """One id a word: its position in `words`, where 0 is padding and 1 stands for every unknown word."""
@@ -33,7 +39,7 @@ class Vocabulary:
 
     @classmethod
     def fit(cls, texts: Iterable[str]) -> Self:
-        counts = Counter(word.lower() for text in texts for word in split_words(text))
+        counts = Counter(_composed(word).lower() for text in texts for word in split_words(text))
         return cls(["<pad>", "<unk>", *(word for word, _ in counts.most_common(MOST_WORDS))])
 
     @property
@@ -46,7 +52,8 @@ class Vocabulary:
 
     def __call__(self, raw: str) -> Prepared:
         words = words_of(raw, self.unicode_words)
-        ids = [self._ids.get(word) or self._ids.get(word.lower(), UNKNOWN) for word in words]
+        known = map(_composed, words) if self.unicode_words else words
+        ids = [self._ids.get(word) or self._ids.get(word.lower(), UNKNOWN) for word in known]
         return Prepared(
             np.array(ids, dtype=np.int64), words, text=raw, unknown=tuple(number == UNKNOWN for number in ids)
         )

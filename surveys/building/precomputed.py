@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,9 +14,11 @@ from explain.explanation import Explanation
 from surveys import files
 from surveys.building.loading import load_dataset, load_explanation
 from surveys.building.plan import Plan
-from surveys.building.uploaded import outputs_to_score
+from surveys.building.uploaded import COLUMNS, outputs_to_score, results_in
 from surveys.errors import StudyError
+from surveys.lifecycle import Upload, uploads_of
 from surveys.models import Artifact, Study
+from surveys.spec import StudySpec
 from surveys.trials import View
 
 INSTRUCTIONS = Path(__file__).with_name("precomputed.txt")
@@ -35,7 +38,7 @@ def write_examples(study: Study, out: IO[bytes] | Path) -> None:
         raise StudyError("There are no examples yet. Add a method of your own to a block, and build the study.")
     records, template = [], io.StringIO()
     table = csv.writer(template)
-    table.writerow(["figure", "output", "scores"])
+    table.writerow(COLUMNS)
     with zipfile.ZipFile(out, "w") as archive:
         for figure, view in views.items():
             blank = load_explanation(keys[figure])
@@ -46,6 +49,34 @@ def write_examples(study: Study, out: IO[bytes] | Path) -> None:
         archive.write(INSTRUCTIONS, "README.txt")
         for model in sorted({view.model for view in views.values()}):
             archive.write(files.local_path(str(plan.built["model"][model].file)), f"models/{model}.safetensors")
+
+
+def check_results(study: Study, method: str, path: Path, name: str) -> None:
+    """Refuse a file that does not fit the chosen examples, before it takes the place of results that do."""
+    results = results_in(path, name)
+    if not study.items or method not in study.spec.methods:
+        return
+    plan = Plan(study)
+    plan.items = study.items
+    for view in plan.views() if not plan.missing else ():
+        if view.method == method and Artifact.objects.filter(key=(key := plan.blank_recipe(view).key)).exists():
+            figure, blank = plan.figure_id(view), load_explanation(key)
+            if not results.picture(figure, blank):
+                results.fill(figure, blank)
+
+
+def check_reloaded_results(study: Study, spec: StudySpec, uploads: Mapping[str, Upload]) -> None:
+    """The same for a study file that is loaded again. If more than its results has changed, the examples may too."""
+
+    def rest(spec: StudySpec, uploads: Mapping[str, Upload]) -> object:
+        results = {method.file for method in spec.methods.values()}
+        data = spec.model_dump(exclude={"methods": {"__all__": {"file"}}, "recruitment": True})
+        return data, {path: upload.stored.name for path, upload in uploads.items() if path not in results}
+
+    before = uploads_of(study)
+    for name, method in spec.methods.items() if rest(spec, uploads) == rest(study.spec, before) else ():
+        if (upload := uploads.get(method.file)) and upload != before.get(study.spec.methods[name].file):
+            check_results(study, name, files.local_path(upload.stored.name), upload.name)
 
 
 def _describe(figure: str, view: View, blank: Explanation, plan: Plan, archive: zipfile.ZipFile) -> dict[str, Any]:

@@ -1,19 +1,21 @@
 """Reads the results that a researcher computed elsewhere: scores in a table or as arrays, or finished pictures."""
 
 import io
-import json
 import math
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explain.data.archives import open_archive
+from explain.data.archives import ZIP_SIGNATURES, Archive, open_archive
+from explain.data.arrays import read_array
+from explain.data.cells import header_key
 from explain.data.image_folders import is_image_file
-from explain.data.tables import read_table
+from explain.data.tables import column_names, read_table
+from explain.data.workbooks import is_workbook
 from explain.explanation import Explanation
 from explain.modalities import MODALITIES
 from explain.render import Figure, picture_figure
@@ -22,6 +24,9 @@ from surveys.errors import USER_ERRORS, StudyError
 
 MAX_BYTES = 2**31
 """A ZIP's expanded size."""
+COLUMNS = ("figure", "output", "scores")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
+_DOWNLOADED_PICTURES = {"images", "crops"}
 
 
 def outputs_to_score(blank: Explanation) -> tuple[int, ...]:
@@ -33,8 +38,8 @@ def outputs_to_score(blank: Explanation) -> tuple[int, ...]:
 @dataclass(frozen=True)
 class Results:
     name: str
-    cells: dict[tuple[str, str], tuple[int, str]] = field(default_factory=dict)
-    """A table's row number and scores, by figure and output."""
+    cells: dict[tuple[str, str], tuple[str, str]] = field(default_factory=dict)
+    """The place and the scores of each row of a table, by figure and output."""
     entries: dict[str, tuple[str, bytes]] = field(default_factory=dict)
     """A ZIP's file name and content, by figure."""
 
@@ -64,6 +69,8 @@ class Results:
                 array = np.load(io.BytesIO(content), allow_pickle=False).astype(float)
             except (ValueError, TypeError, EOFError, MemoryError, AttributeError):
                 raise StudyError(f"{name} in {self.name} is not an array of numbers.") from None
+            if len(outputs) == 1 and array.ndim and len(array) != 1:
+                array = array[None]  # One map needs no axis of outputs.
             if not array.ndim or len(array) != len(outputs):
                 raise StudyError(
                     f"{name} in {self.name} has the shape {array.shape}. Its first axis must have one entry for each "
@@ -76,38 +83,66 @@ class Results:
                 f"{self.name} has nothing for {figure}, output {outputs[rows.index(None)]}. "
                 "If the examples or the models have changed, download the examples again."
             )
-        return [(f"row {row}", _numbers(cell, f"{self.name}, row {row}")) for row, cell in filter(None, rows)]
+        return [(place, read_array(cell, f"{self.name}, {place}")) for place, cell in filter(None, rows)]
+
+    def add_table(self, source: Path | bytes, entry: str = "") -> None:
+        """Rows without scores are those of the template that were not filled in."""
+        table = read_table(source, COLUMNS, name=f"{entry} in {self.name}" if entry else self.name)
+        for index, (figure, output, cell) in enumerate(zip(*map(table.columns.__getitem__, COLUMNS), strict=True)):
+            key = figure.casefold(), output.replace(",", ".").removesuffix(".0")
+            place = f"{entry}, {table.place(index)}" if entry else table.place(index)
+            if cell and key in self.cells:
+                raise StudyError(
+                    f"{self.name}: {self.cells[key][0]} and {place} are both for {figure}, output {output}."
+                )
+            if cell:
+                self.cells[key] = place, cell
+
+    def add_archive(self, archive: Archive, *, is_inner: bool = False) -> None:
+        """People often send the downloaded files back beside their results, and those are passed over."""
+        paths = list(map(PurePosixPath, archive.names))
+        has_download = {path.parent.name for path in paths} >= _DOWNLOADED_PICTURES
+        has_download |= any(path.name == "examples.jsonl" for path in paths)
+        for entry, path in zip(archive.names, paths, strict=True):
+            suffix = path.suffix.lower()
+            if suffix == ".npz" and not is_inner:
+                with open_archive(archive.read(entry), f"{entry} in {self.name}", limit=MAX_BYTES // 8) as inner:
+                    self.add_archive(inner, is_inner=True)
+            elif suffix in _TABLE_SUFFIXES:
+                if set(COLUMNS) <= set(map(header_key, column_names(content := archive.read(entry)))):
+                    self.add_table(content, entry)
+            elif suffix == ".npy" or (
+                is_image_file(entry) and not (has_download and path.parent.name in _DOWNLOADED_PICTURES)
+            ):
+                if (figure := path.stem.casefold()) in self.entries:
+                    raise StudyError(f"{self.name} holds both {self.entries[figure][0]} and {entry}. Keep one of them.")
+                self.entries[figure] = entry, archive.read(entry)
 
 
 @lru_cache(maxsize=1)
 def read_results(file: str, name: str) -> Results:
-    path, results = files.local_path(file), Results(name)
-    if name.lower().endswith((".zip", ".npz")):
+    """The results in a stored file."""
+    return results_in(files.local_path(file), name)
+
+
+def results_in(path: Path, name: str) -> Results:
+    results, is_table = Results(name), True
+    with path.open("rb") as file:
+        is_zip = file.read(4) in ZIP_SIGNATURES
+    if is_zip:
         with open_archive(path, name, limit=MAX_BYTES) as archive:
-            for entry in archive.names:
-                if is_image_file(entry) or entry.endswith(".npy"):
-                    if (figure := PurePosixPath(entry).stem.casefold()) in results.entries:
-                        raise StudyError(f"{name} holds both {results.entries[figure][0]} and {entry}.")
-                    results.entries[figure] = entry, archive.read(entry)
-        return results
-    table = read_table(path, ["figure", "output", "scores"], name=name)
-    columns = (table.columns[column] for column in ("figure", "output", "scores"))
-    for row, figure, output, cell in zip(table.rows, *columns, strict=True):
-        key = figure.casefold(), output.replace(",", ".").removesuffix(".0")
-        if key in results.cells:
-            raise StudyError(f"{name}: rows {results.cells[key][0]} and {row} are both for {figure}, output {output}.")
-        results.cells[key] = row, cell
+            if not (is_table := is_workbook(archive)):
+                results.add_archive(archive)
+    if is_table:
+        results.add_table(path)
+    if not (results.cells or results.entries):
+        raise StudyError(
+            f"{name} holds no results. Fill in the column 'scores' of scores.csv, or add arrays or pictures that are "
+            "named after the figures."
+        )
+    if both := results.entries.keys() & {figure for figure, _ in results.cells}:
+        raise StudyError(f"{name} has both a row of scores and {results.entries[min(both)][0]}. Keep one of them.")
     return results
-
-
-def _numbers(cell: str, where: str) -> NDArray[Any]:
-    """A JSON list, or numbers between spaces, which may have decimal commas."""
-    try:
-        if cell.startswith("["):
-            return np.array(json.loads(cell), float)
-        return np.array([number.rstrip(",").replace(",", ".") for number in cell.split()], float)
-    except (ValueError, TypeError, RecursionError):
-        raise StudyError(f"{where}: the scores must be numbers with spaces between them, or a JSON list.") from None
 
 
 def _fit(scores: NDArray[Any], blank: Explanation, where: str) -> tuple[NDArray[Any], int]:

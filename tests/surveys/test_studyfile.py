@@ -91,6 +91,7 @@ def test_one_bad_question_is_the_only_complaint():
         ("seed: 7", "seed: 7\nseed: 8", "duplicate key"),
         ("seed: 7", "seed: [7", "line 5"),
         ("seed: 7", "seed: !!int seven", "seed: Input should be a valid integer"),
+        ("seed: 7", "seed:\xa07", "Line 4 has a tab or a no-break space"),
         ("seed: 7", "seed: true", "seed: Input should be a valid integer"),
         ("seed: 7", "seed: {[[1]]: 2}", "a list or mapping stands where a key belongs"),
         ("slug: demo\n", "", "slug: this key is required"),

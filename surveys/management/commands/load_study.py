@@ -2,9 +2,17 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from rich.console import Console
+
+from surveys import lifecycle
+from surveys.building import code, review
+from surveys.building.precomputed import check_reloaded_results
+from surveys.building.progress import require_built, start_build
 from surveys.errors import StudyError
 from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.console import build_with_progress
 from surveys.models import Researcher, Study
+from surveys.studyfile import collect_files, read_study_file
 
 
 class Command(StudyCommand):
@@ -16,14 +24,6 @@ class Command(StudyCommand):
         parser.add_argument("--owner", help="the researcher who may see it in the admin, besides superusers")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from rich.console import Console
-
-        from surveys import lifecycle
-        from surveys.building import code, review
-        from surveys.building.progress import require_built, start_build
-        from surveys.management.console import build_with_progress
-        from surveys.studyfile import collect_files, read_study_file
-
         spec = read_study_file(options["file"])
         prepare_database()
         owner = Researcher.objects.filter(username=options["owner"]).first()
@@ -32,6 +32,7 @@ class Command(StudyCommand):
         uploads = collect_files(spec, options["file"].parent)
         code.register_all(spec, options["file"].parent)
         if study := Study.objects.filter(slug=spec.slug).first():
+            check_reloaded_results(study, spec, uploads)
             lifecycle.edit_study(study, spec, uploads)
             if owner:
                 Study.objects.filter(pk=study.pk).update(owner=owner)

@@ -53,6 +53,7 @@ SAVED_AS = {
     "subtotals": delimited([*ROWS[:3], ["Total", "", 6], [], ROWS[3], ["Subtotal", "", 5], ROWS[4]]).encode(),
     "fenced": f"```csv\n{delimited(ROWS)}```\n".encode(),
     "fenced JSON": f"```json\n{json.dumps([dict(zip(ROWS[0], r, strict=True)) for r in ROWS[1:]])}\n```".encode(),
+    "group headings": delimited([["Details", "", "Values"], *ROWS]).encode(),
     "two sheets": workbook(ROWS[:3], [row[::-1] for row in (ROWS[0], *ROWS[3:])]),
     "hidden sheet first": workbook([ROWS[0], [9, "stale", 1]], ROWS, hidden=[0]),
     "second sheet": workbook([["Notes"]], [ROWS[0], *([i, text, float(label)] for i, text, label in ROWS[1:])]),

@@ -105,3 +105,7 @@ def test_many_classes_are_predicted_in_batches_that_fit_in_memory():
     sizes = [probabilities.size for _, probabilities in classifier.probability_batches(["a"] * 400)]
     assert sum(sizes) == 400 * 24_000
     assert max(sizes) < 5_000_000
+
+
+def test_a_word_is_known_however_its_accents_are_saved():
+    assert Vocabulary.fit(["cafe\u0301"])("Caf\xe9 cafe\u0301").unknown == (False, False)

@@ -110,17 +110,22 @@ def test_code_that_the_operator_has_not_registered_is_refused(make_study):
         make_study(methods={"mine": {"python": "os.system"}})
 
 
-@pytest.mark.parametrize("saved", ["plain", "decimal commas", "lists"])
+@pytest.mark.parametrize("saved", ["plain", "decimal commas", "zipped with the download"])
 def test_uploaded_word_scores_are_drawn_as_given(researcher, saved):
     examples = sorted(
         researcher.download(TEXT_MODELS), key=lambda e: (e["figure"].split("_")[0], int(e["figure"].split("_")[1]))
     )
     scores = [[place / 4 - 1 for place in range(len(example["words"]))] for example in examples]
-    cells = [json.dumps(each) if saved == "lists" else " ".join(map(str, each)) for each in scores]
+    cells = [str(np.array(each)) if "zip" in saved else " ".join(map(str, each)) for each in scores]
     if saved == "decimal commas":
         cells = [cell.replace(".", ",") for cell in cells]
     rows = [[example["figure"], 1, cell] for example, cell in zip(examples, cells, strict=True)]
-    study = researcher.load(TEXT_MODELS, researcher.write_table(rows, delimiter=",;"[saved == "decimal commas"]))
+    method = researcher.write_table(rows, delimiter=",;"[saved == "decimal commas"])
+    if "zip" in saved:
+        with zipfile.ZipFile(researcher.folder / "examples.zip", "a") as archive:
+            archive.write(researcher.folder / "results.csv", "results.csv")
+        method = {"file": "examples.zip"}
+    study = researcher.load(TEXT_MODELS, method)
 
     assert [(each[0] - each[1]).tolist() for each in scores_of(study)] == scores
 
@@ -129,7 +134,7 @@ def test_uploaded_word_scores_are_drawn_as_given(researcher, saved):
     ("spoil", "message"),
     [
         (lambda rows: rows[1:], "has nothing for lstm_"),
-        (lambda rows: [*rows, rows[0]], "rows 2 and 6 are both for"),
+        (lambda rows: [*rows, rows[0]], "row 2 and row 6 are both for"),
         (lambda rows: [[*rows[0][:2], "1 2"], *rows[1:]], r"row 2: the text has \d+ words, but there are 2 scores"),
         (lambda rows: [[*rows[0][:2], "high low"], *rows[1:]], "row 2: the scores must be numbers"),
         (lambda rows: [[*rows[0][:2], "nan"], *rows[1:]], "row 2: some scores are not finite"),
@@ -141,6 +146,17 @@ def test_a_mistake_in_uploaded_scores_is_named(researcher, spoil, message):
         researcher.load(TEXT_MODELS, researcher.write_table(spoil(rows)))
 
 
+def test_wrong_results_never_replace_good_ones(researcher, admin_client):
+    rows = [[example["figure"], 1, "1 " * len(example["words"])] for example in researcher.download(TEXT_MODELS)]
+    good = [each.tolist() for each in scores_of(researcher.load(TEXT_MODELS, researcher.write_table(rows)))]
+
+    with pytest.raises(CommandError, match="has nothing for lstm"):
+        researcher.load(TEXT_MODELS, researcher.write_table(rows[:-1]))
+
+    study = Study.objects.get(slug="trial")
+    assert (study.build_state, [each.tolist() for each in scores_of(study)]) == ("ready", good)
+
+
 def test_scores_computed_from_the_download_as_documented_match_the_built_in_method(researcher, monkeypatch):
     researcher.download(IMAGE_MODELS)
     monkeypatch.chdir(researcher.folder)
@@ -149,7 +165,9 @@ def test_scores_computed_from_the_download_as_documented_match_the_built_in_meth
         return explain.attribute(model, x, "cd", targets=target).scores[0]
 
     exec(documented("Classifier.load"), {"my_method": my_method})
-    study = researcher.load(IMAGE_MODELS, {"file": "scores.npz"})
+    with zipfile.ZipFile(researcher.folder / "examples.zip", "a") as archive:
+        archive.write("scores.npz")
+    study = researcher.load(IMAGE_MODELS, {"file": "examples.zip"})
 
     np.testing.assert_allclose(np.array(scores_of(study))[:, :1], scores_of(study, "cd"), atol=1e-5)
 
