@@ -46,20 +46,26 @@ def pack_items(sets: Sequence[ItemSet], out: IO[bytes]) -> None:
 
 
 @contextmanager
+def open_table(source: File) -> Iterator[tuple[DataFile, Archive | None]]:
+    """The table, and the archive that it lies in."""
+    with open_source(*source) as opened:
+        if len(opened.files) != 1:
+            found = ", ".join(file.name for file in opened.files) or "none"
+            raise StudyError(f"{source[1]} must hold exactly one table of items. It holds: {found}.")
+        yield opened.files[0], opened.archive
+
+
+@contextmanager
 def open_items(
     name: str, spec: ImportedItems, source: File, pictures: File | None = None, beside: Path | None = None
 ) -> Iterator[ItemSet]:
     """Every row is checked before this yields. `beside` is a folder of this machine in which to look for pictures."""
     with ExitStack() as stack:
-        opened = stack.enter_context(open_source(*source))
-        if len(opened.files) != 1:
-            found = ", ".join(file.name for file in opened.files) or "none"
-            raise StudyError(f"{source[1]} must hold exactly one table of items. It holds: {found}.")
-        table, archive = opened.files[0], opened.archive
+        table, archive = stack.enter_context(open_table(source))
         zips = sorted(beside.glob("*.zip")) if beside and not archive and _shows_pictures(spec) else []
         if pictures or len(zips) == 1:
             archive = stack.enter_context(open_archive(*(pictures or (zips[0], zips[0].name))))
-        named = [column for column in _named_columns(spec) if "*" not in column]
+        named = [column for column in named_columns(spec) if "*" not in column]
         data = read_table(
             table.read(),
             list(dict.fromkeys(named)),
@@ -83,7 +89,7 @@ def _shows_pictures(spec: ImportedItems) -> bool:
     return any(part.has_pictures for part in _parts(spec).values())
 
 
-def _named_columns(spec: ImportedItems) -> list[str]:
+def named_columns(spec: ImportedItems) -> list[str]:
     own = spec.options.columns if isinstance(spec.options, OwnOptions) else ()
     shown = (column for part in _parts(spec).values() for column in part.columns)
     return list(filter(None, [spec.id, spec.truth, spec.prediction, spec.confidence, *own, *shown]))
@@ -115,7 +121,7 @@ def _read(name: str, spec: ImportedItems, rows: Rows) -> tuple[list[Item], dict[
 
 
 def _further_columns(spec: ImportedItems, rows: Rows) -> list[str]:
-    taken = {rows.header(column) for column in rows.matching(_named_columns(spec))}
+    taken = {rows.header(column) for column in rows.matching(named_columns(spec))}
     kept = set() if spec.input.has_pictures else {rows.header(column) for column in rows.matching(spec.input.columns)}
     return [header for header in rows.table.columns if header not in taken - kept]
 

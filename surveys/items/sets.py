@@ -11,6 +11,7 @@ from surveys.schema import CONTROL_METHOD, FilePath, Line, MethodName, ModelName
 
 MAX_ITEMS = 50_000
 MAX_OPTIONS = 300
+RESERVED_NAMES = {INPUT, CONTROL_METHOD, "explanation", "prediction", "confidence", "truth"}
 
 
 class ItemSetSpec(SpecModel):
@@ -28,8 +29,7 @@ class ItemSetSpec(SpecModel):
 
     @model_validator(mode="after")
     def _names_are_free(self) -> Self:
-        taken = {INPUT, CONTROL_METHOD, "explanation", "prediction", "confidence", "truth"}
-        if clash := taken & {*self.explanation_names}:
+        if clash := RESERVED_NAMES & {*self.explanation_names}:
             raise ValueError(f"an explanation cannot be named '{min(clash)}', which has a meaning of its own")
         return self
 

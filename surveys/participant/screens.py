@@ -57,6 +57,18 @@ def screen(
     shown = block.screen(page, earlier)
     stimuli = dict(zip(page.stimuli, stimuli_of(study, page.stimuli), strict=True))
     explained = stimuli_of(study, block.explained(page, study.items[place]))
+    return draw_screen(study, shown, stimuli, explained, url_of, form)
+
+
+def draw_screen(
+    study: Study,
+    shown: Screen,
+    stimuli: dict[str, Stimulus],
+    explained: Sequence[Stimulus],
+    url_of: UrlOf,
+    form: AnswerForm | None = None,
+) -> tuple[str, dict[str, Any]]:
+    """The stimuli need not be stored, so the admin can show an item before its study is built."""
     questions = list(_questions(shown, form or AnswerForm(shown.prompts, None)))
     figures = {
         key: _figure(each, url_of(number, each) if each.picture else "")
