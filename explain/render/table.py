@@ -67,7 +67,7 @@ def _rows(explanation: Explanation, result: Attribution, most_groups: int) -> tu
         if 1 < group.mask.sum() <= _NAMED_MEMBERS
     }
     scores = unit_scores(explanation, result)[0].tolist()
-    named = [(Feature(name), score) for name, score in groups.items()]
+    named = [(Feature(name), score) for name, score in groups.items() if score]
     return list(zip(features, scores, strict=True)), named[:most_groups]
 
 
