@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 # Opposite shades are equally light, so that neither sign draws the eye more.
 _STOPS = np.array([(194, 42, 48), (241, 159, 144), (255, 255, 255), (139, 185, 228), (33, 102, 186)])
 _UNSIGNED_STOPS = np.array([(255, 255, 255)] * 3 + [(255, 226, 112), (250, 186, 0)])
+PALEST = 0.1
+"""A weaker shade passes for white."""
 _BLACK_WHITE_PARITY = 0.179
 """The luminance at which black and white text have the same contrast, 4.58."""
 
@@ -36,7 +38,7 @@ def hue(shade: float, signed: bool = True) -> str:
 
 def name(shade: float, signed: bool = True) -> str:
     """What a screen reader says for the colour."""
-    if abs(shade) < 0.1:
+    if abs(shade) < PALEST:
         return "white"
     return ("pale " if abs(shade) < 0.4 else "dark " if abs(shade) > 0.7 else "") + hue(shade, signed)
 

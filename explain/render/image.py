@@ -39,8 +39,12 @@ def draw(explanation: Explanation, style: Style) -> Figure:
     if style.layout == "paper":
         return _paper(explanation, result, style)
     levels, key = growing_levels(result.levels), Key.of(explanation, result)
-    outlines = [to_pixels(_numbered(level), result.unit, image.shape) for level in (*levels[:1], *levels[1:][-1:])]
     shades = shown_shades(explanation, result, style)["map 0"]
+    # An outline around a group that has no colour would draw the eye to what matters least.
+    coloured = np.abs(shades) >= colours.PALEST
+    outlines = [
+        to_pixels(_numbered(level), result.unit, image.shape) * coloured for level in levels[:1] + levels[1:][-1:]
+    ]
     overlay = panels.overlay(image, shades, SIDE, signed=result.signed, opacity=style.opacity, outlines=outlines)
     reading = ("overlay", *["group_outlines"] * bool(levels), key.reading)
     return side_by_side([panels.scaled(image, SIDE), overlay], "The picture, and a coloured map of it.", key, reading)
