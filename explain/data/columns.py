@@ -19,7 +19,7 @@ Value = float | str | None
 Row = Mapping[str, Value]
 
 _UNKNOWN = "not known"
-_CURRENCIES = "$€£¥₹"
+_CURRENCIES = ("$", "€", "£", "¥", "₹")
 
 
 @lru_cache(4096)
@@ -72,9 +72,11 @@ class Column:
         # Six digits hide the noise of computed columns. Larger numbers keep their cents, and years have no comma.
         size = abs(value) * (100 if self.is_percentage else 1)
         digits = np.format_float_positional(size, 6, fractional=False, trim="-")
-        digits = f"{size:,.2f}".removesuffix(".00") if size >= 10_000 else digits
         sign, unit = "−" * (value < 0), "%" if self.is_percentage else self.unit
-        if unit and unit in _CURRENCIES:
+        is_money = unit in _CURRENCIES
+        if size >= 10_000 or (is_money and size >= 1):
+            digits = f"{size:,.2f}".removesuffix(".00")
+        if is_money:
             return f"{sign}{unit}{digits}"
         return f"{sign}{digits}{unit}" if unit in ("", "%") else f"{sign}{digits} {unit}"
 

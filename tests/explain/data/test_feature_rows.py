@@ -58,7 +58,7 @@ def test_a_codebook_names_features_and_values_and_survives_storing(read, tmp_pat
     stored = Dataset.load(tmp_path / "stored")
 
     assert stored.schema.columns[1].categories == ["1", "2"]
-    assert shown(stored, 0) == [("Age", "39 years", "When applying"), ("job", "clerk", ""), ("Loan", "€1200.5", "")]
+    assert shown(stored, 0) == [("Age", "39 years", "When applying"), ("job", "clerk", ""), ("Loan", "€1,200.50", "")]
     assert [value for _, value, _ in shown(stored, 1)] == ["not given", "cook", "€30,000"]
     assert "In the codebook but not among the features: colour." in stored.notes
 
