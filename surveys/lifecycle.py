@@ -130,6 +130,15 @@ def copy_study(study: Study, slug: str, owner: Researcher | None) -> Study:
     return _create_draft(parse_spec(study.spec.as_data() | {"slug": slug}, stored=True), uploads_of(study), owner)
 
 
+def hand_over(study: Study, owner: Researcher) -> None:
+    """The former owner keeps access, as a colleague."""
+    with locked(study):
+        study.shared_with.add(*filter(None, [study.owner]))
+        study.shared_with.remove(owner)
+        study.owner = owner
+        study.save()
+
+
 def delete_study(study: Study) -> None:
     with locked(study):
         if study.participants.filter(kind=Participant.Kind.REAL).exists():

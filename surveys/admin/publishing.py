@@ -80,10 +80,19 @@ def share(request: HttpRequest, study: Study) -> HttpResponse:
     with reporting(request, "Saved."):
         if not _owns(request, study):
             raise StudyError("Only the study’s owner decides who sees it.")
-        name = request.POST.get("remove") or request.POST.get("username", "").strip()
+        name = request.POST.get("remove") or request.POST.get("owner") or request.POST.get("username", "").strip()
         if not (researcher := Researcher.objects.filter(username=name).first()):
             raise StudyError(f"There is no researcher {name!r}. A superuser can add one.")
-        (study.shared_with.remove if "remove" in request.POST else study.shared_with.add)(researcher)
+        if "remove" in request.POST:
+            study.shared_with.remove(researcher)
+        elif not researcher.is_active:
+            raise StudyError(f"The account {researcher} is deactivated. A superuser can make it active again.")
+        elif "owner" in request.POST:
+            lifecycle.hand_over(study, researcher)
+        elif researcher == study.owner:
+            raise StudyError(f"{researcher} owns this study already.")
+        else:
+            study.shared_with.add(researcher)
     return redirect(study_url(study, "open"))
 
 
