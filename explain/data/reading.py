@@ -1,6 +1,6 @@
 """Works out what a source is from its contents, and hands it to the right reader."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from explain.data import idx, trees
@@ -33,13 +33,16 @@ def read_dataset(
     pattern: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
-    held_out: float = 0.2,
+    held_out: float | Callable[[int], float] = 0.2,
     seed: int = 0,
 ) -> Dataset:
-    """Read and split a file, a folder or what `pack` made of one. docs/datasets.md describes the options."""
+    """Read and split a file, a folder or what `pack` made of one. docs/datasets.md describes the options.
+
+    `held_out` is a share, or a function that gives the share for the number of distinct examples.
+    """
     source = Path(source)
     name = name or source.name
-    if not 0 < held_out <= 1:
+    if not callable(held_out) and not 0 < held_out <= 1:
         raise ExplainError(f"held_out must be a share above 0 and at most 1, not {held_out}.")
     options: dict[str, object] = {
         "where": where,

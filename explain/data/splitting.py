@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -79,7 +79,9 @@ def name_words(name: str) -> list[str]:
     return re.findall(r"t10k|[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def split(found: Found, name: str, classes: Mapping[str, str] | None, share: float, seed: int) -> Dataset:
+def split(
+    found: Found, name: str, classes: Mapping[str, str] | None, share: float | Callable[[int], float], seed: int
+) -> Dataset:
     names, labels = _classify(found, name, classes)
     copies: dict[bytes, list[int]] = defaultdict(list)
     for index in labels:
@@ -88,7 +90,7 @@ def split(found: Found, name: str, classes: Mapping[str, str] | None, share: flo
     if "train" in parts and parts & {"dev", "test"}:
         train, held_out = _own_split(found, copies, "test" if "test" in parts else "dev")
     else:
-        train, held_out = _stratified_split(copies, labels, share, seed)
+        train, held_out = _stratified_split(copies, labels, share(len(copies)) if callable(share) else share, seed)
 
     kept = []
     for first, *others in held_out:

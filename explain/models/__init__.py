@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from explain.models.factory import from_factory
     from explain.models.hub import from_hub
     from explain.models.training import train
-    from explain.models.weakening import weaken, weaken_by
+    from explain.models.weakening import weaken, weaken_by, weaken_for_pairs
     from explain.models.weights import from_weights
 
-__all__ = ["Classifier", "from_factory", "from_hub", "from_weights", "train", "weaken", "weaken_by"]
+__all__ = ["Classifier", "from_factory", "from_hub", "from_weights", "train", "weaken", "weaken_by", "weaken_for_pairs"]
 
 _MODULES = {
     "Classifier": "classifier",
@@ -24,6 +24,7 @@ _MODULES = {
     "train": "training",
     "weaken": "weakening",
     "weaken_by": "weakening",
+    "weaken_for_pairs": "weakening",
 }
 
 

@@ -2,11 +2,14 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from explain.data import Dataset
@@ -16,6 +19,8 @@ from explain.models.classifier import Classifier, Progress
 
 MOST_TRIALS = 12
 CLOSE_ENOUGH = 0.004
+DROP_FACTORS, SPARE_PAIRS = (1, 2, 3), 2
+"""What `weaken_for_pairs` tries. Spare pairs let a researcher replace an example."""
 LARGE_MODEL = 5_000_000
 """Weights outside embeddings. A larger model is slow to measure, and is ruined by a far smaller share."""
 
@@ -33,36 +38,103 @@ def weaken_by(
     classifier: Classifier, accuracy_drop: float, dataset: Dataset, *, seed: int, progress: Progress | None = None
 ) -> tuple[Classifier, float]:
     """A copy whose held-out accuracy is about that much lower, and the share from which `weaken` makes it."""
-    if not 0 < accuracy_drop < 1:
-        raise ExplainError(f"accuracy_drop must lie between 0 and 1 (0.06 is six points), not {accuracy_drop}.")
-    if not len(dataset.held_out):
-        raise ExplainError("The dataset has no held-out examples on which to measure the drop in accuracy.")
-    tables = [layer.weight for layer in classifier.module.modules() if isinstance(layer, nn.Embedding)]
-    large = sum(map(torch.numel, classifier.module.parameters())) - sum(map(torch.numel, tables)) > LARGE_MODEL
-    chosen = np.sort(np.random.default_rng(seed).permutation(len(dataset.held_out))[: 1000 if large else 10_000])
-    inputs = Selection(dataset.held_out.inputs, chosen.tolist())
-    truth = classifier.outputs_for(dataset.classes)[dataset.held_out.labels[chosen]]
+    trials = _Trials(classifier, dataset, accuracy_drop, seed, progress)
+    share = search_share(trials.accuracy_at, accuracy_drop, start=trials.start, step=trials.step)
+    return trials.finish(share, seed), share
 
-    weak = _copy(classifier)
-    pairs = list(_pairs(weak.module, seed))
-    current, trials = 0.0, 0
 
-    def report(done: float) -> None:
-        if progress:
-            progress((trials + done) / (MOST_TRIALS + 1))
+def weaken_for_pairs(
+    classifier: Classifier,
+    accuracy_drop: float,
+    dataset: Dataset,
+    *,
+    pairs: int,
+    unusable: Collection[int] = (),
+    seed: int,
+    progress: Progress | None = None,
+) -> tuple[Classifier, float, int]:
+    """A less accurate copy with that many pairs of examples, one that only each model gets right; its share and seed.
+
+    On a small dataset, whether a given drop leaves such pairs is luck. So larger drops and further seeds are tried
+    until it does. The result is the copy nearest to `accuracy_drop` among those with enough pairs, or with the most.
+    """
+    trials = _Trials(classifier, dataset, accuracy_drop, seed, progress)
+    usable, strong = ~np.isin(trials.examples, list(unusable)), trials.right_at(0.0)
+    pairs = min(pairs, int(np.sum(usable & ~strong)))
+    found: list[tuple[bool, int, float, float, int]] = []
 
     def accuracy_at(share: float) -> float:
-        nonlocal current, trials
-        _swap(weak.module, pairs, current, share)
-        accuracy = float(np.mean(weak.predictions(inputs, report) == truth))
-        current, trials = share, trials + 1
-        return accuracy
+        weak = trials.right_at(share) if share else strong
+        if (drop := strong.mean() - weak.mean()) > 0:
+            count = min(int(np.sum(usable & strong & ~weak)), int(np.sum(usable & weak & ~strong)), pairs + SPARE_PAIRS)
+            is_fair = accuracy_drop / 2 <= drop <= max(DROP_FACTORS) * accuracy_drop + trials.step
+            found.append((bool(is_fair and count), count, -abs(drop - accuracy_drop), share, trials.seed))
+        return float(weak.mean())
 
-    share = search_share(accuracy_at, accuracy_drop, start=0.02 if large else 0.25, step=1 / len(truth))
-    _swap(weak.module, pairs, current, share)
-    if progress:
-        progress(1.0)
-    return weak, share
+    for attempt, factor in product(range(trials.affordable), DROP_FACTORS):
+        trials.reseed(seed + attempt)
+        drop = min(factor * accuracy_drop, strong.mean() / 2)
+        with suppress(ExplainError):  # A search that misses its drop has still tried some copies.
+            search_share(accuracy_at, drop, start=trials.start, step=max(trials.step, drop / 2))
+        if trials.count >= trials.affordable or (found and max(found)[:2] >= (pairs > 0, pairs)):
+            break
+    if not found:
+        raise ExplainError(
+            f"The model's accuracy is {strong.mean():.1%}, and no weakened copy of it does worse. "
+            "Give it more examples to learn from, or use a pretrained model."
+        )
+    *_, share, best_seed = max(found)
+    return trials.finish(share, best_seed), share, best_seed
+
+
+class _Trials:
+    """One copy of a model, which is moved from share to share and measured on a sample of the held-out examples."""
+
+    def __init__(
+        self, classifier: Classifier, dataset: Dataset, accuracy_drop: float, seed: int, progress: Progress | None
+    ) -> None:
+        if not 0 < accuracy_drop < 1:
+            raise ExplainError(f"accuracy_drop must lie between 0 and 1 (0.06 is six points), not {accuracy_drop}.")
+        if not len(dataset.held_out):
+            raise ExplainError("The dataset has no held-out examples on which to measure the drop in accuracy.")
+        tables = [layer.weight for layer in classifier.module.modules() if isinstance(layer, nn.Embedding)]
+        large = sum(map(torch.numel, classifier.module.parameters())) - sum(map(torch.numel, tables)) > LARGE_MODEL
+        order = np.random.default_rng(seed).permutation(len(dataset.held_out))
+        self.examples = np.sort(order[: 1000 if large else 10_000])
+        self.start, self.step, self.seed = 0.02 if large else 0.25, 1 / len(self.examples), seed
+        self.affordable = 2 * MOST_TRIALS if large else min(1000, 300_000 // len(self.examples))
+        self._inputs = Selection(dataset.held_out.inputs, self.examples.tolist())
+        self._truth = classifier.outputs_for(dataset.classes)[dataset.held_out.labels[self.examples]]
+        self._weak = _copy(classifier)
+        self._pairs, self._share, self.count = list(_pairs(self._weak.module, seed)), 0.0, 0
+        self._progress = progress or (lambda done: None)
+
+    def right_at(self, share: float) -> NDArray[np.bool_]:
+        def report(done: float) -> None:
+            self._progress(min((self.count + done) / (MOST_TRIALS + 1), 0.99))
+
+        self._move_to(share)
+        right = self._weak.predictions(self._inputs, report) == self._truth
+        self.count += 1
+        return right
+
+    def accuracy_at(self, share: float) -> float:
+        return float(self.right_at(share).mean())
+
+    def reseed(self, seed: int) -> None:
+        if seed != self.seed:
+            self._move_to(0.0)
+            self._pairs, self.seed = list(_pairs(self._weak.module, seed)), seed
+
+    def finish(self, share: float, seed: int) -> Classifier:
+        self.reseed(seed)
+        self._move_to(share)
+        self._progress(1.0)
+        return self._weak
+
+    def _move_to(self, share: float) -> None:
+        _swap(self._weak.module, self._pairs, self._share, share)
+        self._share = share
 
 
 def search_share(accuracy_at: Callable[[float], float], drop: float, *, start: float, step: float) -> float:
@@ -89,8 +161,8 @@ def search_share(accuracy_at: Callable[[float], float], drop: float, *, start: f
     if drops[nearest] <= 0 or abs(drops[nearest] - drop) > max(drop / 4, 1.5 * step):
         raise ExplainError(
             f"No share of permuted weights takes the accuracy from {strong:.1%} to about {strong - drop:.1%}. The "
-            f"nearest was {strong - drops[nearest]:.1%}: to accept it, give `permute: {nearest:g}` in place of "
-            "accuracy_drop. Or ask for another drop, or use another seed or more held-out examples."
+            f"nearest was {strong - drops[nearest]:.1%}, with `permute` at {nearest:g}. Turn on `adjust` to take a "
+            "copy near that drop, or ask for another drop."
         )
     return nearest
 

@@ -12,11 +12,12 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from surveys.admin.configure import missing_files
-from surveys.admin.editing.changes import Data, Spot, change_study, free_path
+from surveys.admin.editing.changes import CHANGED_ELSEWHERE, Data, Spot, change_study, free_path
 from surveys.admin.editing.uploads import UploadField
 from surveys.admin.pages import render_page, reporting, study_page, study_url
 from surveys.building.precomputed import write_examples
 from surveys.building.progress import cancel_build
+from surveys.building.remedies import problem_of
 from surveys.building.running import build_in_background
 from surveys.errors import StudyError
 from surveys.jobs.kinds import BULK
@@ -58,6 +59,7 @@ def build(request: HttpRequest, study: Study) -> HttpResponse:
     failures = failed.values("error").annotate(label=Min("label"), count=Count("pk"))
     context = {
         "missing": missing_files(study),
+        "problem": problem_of(study),
         "activities": _activities(study) if building else [],
         "no_worker": building and not live_workers(),
         "failures": failures.order_by("label")[:FAILURES_SHOWN],
@@ -80,6 +82,25 @@ def start(request: HttpRequest, study: Study) -> HttpResponse:
             raise StudyError("There is nothing to build yet. Add a block of questions first.")
         build_in_background(study)
     return redirect(study_url(study, "build"))
+
+
+@study_page("build/remedy/", "remedy")
+@require_POST
+def apply_remedy(request: HttpRequest, study: Study) -> HttpResponse:
+    """A build that had failed starts again at once."""
+    label, had_failed, problem = request.POST.get("remedy"), study.build_state == Study.Build.FAILED, problem_of(study)
+    remedy = next((each for each in problem.remedies if each.label == label), None) if problem else None
+
+    def change(data: Data) -> None:
+        if not remedy or request.POST.get("revision") != str(study.revision):
+            raise StudyError(CHANGED_ELSEWHERE)
+        remedy.apply(data)
+
+    with reporting(request, f"Changed: {label}."):
+        change_study(study, change)
+        if had_failed:
+            build_in_background(study)
+    return redirect(study_url(study, "next"))
 
 
 @study_page("build/cancel/", "cancel_build")

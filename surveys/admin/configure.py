@@ -14,13 +14,16 @@ from surveys.admin.editing.changes import GENERAL, NAMED, SINGLE, Data, Spot, ch
 from surveys.admin.editing.editors import EDITORS, DatasetEditor
 from surveys.admin.editing.field_types import constants_of, default_of, field_types_of, label_of
 from surveys.admin.editing.preview import preview_of
+from surveys.admin.editing.wording import parts_named_in
 from surveys.admin.pages import confirm, render_page, reporting, study_page, study_url
 from surveys.building.plan import Plan
+from surveys.building.remedies import problem_of
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.jobs.workers import live_workers
 from surveys.models import Study
 from surveys.schema import Holds, SpecModel
 from surveys.spec import StudySpec
+from surveys.spec.sources import BUILT_IN_METHODS
 from surveys.trials import BLOCK_TYPES
 
 ALWAYS_SHOWN = ("items", "design")
@@ -64,6 +67,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "singles": [Line(name, label_of(StudySpec, name), list(_settings(getattr(spec, name)))) for name in SINGLE],
         "question_types": sorted((kind.label, ask) for ask, kind in BLOCK_TYPES.items()),
         "missing": missing,
+        "problem": problem_of(study),
         "is_draft": study.state == Study.State.DRAFT,
     }
     return render_page(request, study, "admin/surveys/configure.html", context)
@@ -86,7 +90,8 @@ def edit(request: HttpRequest, study: Study, section: str = "", key: str = "") -
     context: dict[str, Any] = {"editor": editor, "form": editor.form, "lost_files": bool(request.FILES)}
     if is_dataset and key:
         preview = preview_of(study, key)
-        context |= {"preview": preview, "no_worker": not (preview.summary or preview.error or live_workers())}
+        context |= {"preview": preview, "no_worker": preview.under_way and not live_workers()}
+        context["problem"] = None if preview.under_way else problem_of(study)
     return render_page(
         request, study, f"admin/surveys/editing/{'dataset' if is_dataset and key else 'part'}.html", context
     )
@@ -98,12 +103,17 @@ def remove(request: HttpRequest, study: Study, section: str, key: str) -> HttpRe
     if section not in (*NAMED, "blocks") or spot.read(study.spec.as_data()) is None:
         raise Http404
     what = f"{EDITORS[section].noun} {key}"
+    # A study file may have given its own method a built-in one's name, which then means the built-in one again.
+    leaves_blocks = section == "methods" and key not in BUILT_IN_METHODS
     if request.method != "POST":
-        return confirm(request, study, f"Remove {what}?", "Its settings and files leave this draft.", "Remove", back)
+        detail = "Its settings and files leave this draft."
+        if section == "methods":
+            detail += " It is taken out of every block." if leaves_blocks else f" Blocks will show the built-in {key}."
+        return confirm(request, study, f"Remove {what}?", detail, "Remove", back)
 
     def change(data: Data) -> None:
         spot.require_unchanged(data, request.GET.get("version"))
-        if section == "methods":
+        if leaves_blocks:
             for block in data["blocks"]:
                 if key in block.get("methods", ()):
                     block["methods"].remove(key)
@@ -113,7 +123,9 @@ def remove(request: HttpRequest, study: Study, section: str, key: str) -> HttpRe
         try:
             change_study(study, change)
         except StudyError as error:
-            raise StudyError(f"The {what} was not removed. {error}") from None
+            users = " and ".join(parts_named_in(str(error)))
+            why = f"It is needed by {users}, so change or remove that first." if users else error
+            raise StudyError(f"The {what} was not removed. {why}") from None
     return redirect(back)
 
 

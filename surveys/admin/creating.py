@@ -13,14 +13,12 @@ from surveys import lifecycle, studyfile
 from surveys.admin.editing.fields import NameField
 from surveys.admin.editing.first_look import first_look
 from surveys.admin.editing.uploads import UploadField, keep, path_of
+from surveys.admin.editing.wording import in_form_words
 from surveys.admin.pages import study_url
 from surveys.errors import USER_ERRORS
 from surveys.models import Researcher, Study
 from surveys.presets import PRESETS
 from surveys.spec import StudySpec, parse_spec
-
-FEW_IMAGES = 2000
-"""Up to this many, a pretrained model is measured on all the images, since none is needed for training."""
 
 
 class Start(forms.Form):
@@ -77,11 +75,10 @@ class FromPaper(Start):
         seen = first_look(path_of(file), file.name)
         kind = "images" if seen.images else "tables" if seen.suggested.get("features") else "texts"
         data = studyfile.read_study_file(PRESETS / f"paper-{kind}.yaml").as_data()
-        data["datasets"]["data"] |= {"path": file.name, **seen.suggested}
+        data["datasets"]["data"] |= {"path": file.name, "held_out": None, **seen.suggested}
         if hub:
             data["models"]["model"] |= {"train": "", "hub": hub}
-            if 2 < seen.images <= FEW_IMAGES:
-                data["datasets"]["data"]["held_out"] = 1
+        data["models"]["model-weak"]["adjust"] = True
         for block in data["blocks"]:
             block["items"] = self.cleaned_data["items"]
         return self.create_from(data, {file.name: keep(file)})
@@ -156,7 +153,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
         try:
             study = form.create()
         except USER_ERRORS as error:
-            form.add_error(None, str(error))
+            form.add_error(None, str(error) if start == "file" else in_form_words(str(error)))
         else:
             messages.success(request, f"The draft {study.slug} is made.")
             return redirect(form.first_page(study))

@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 
+from surveys.admin.editing.wording import in_form_words
 from surveys.errors import USER_ERRORS
 from surveys.models import Study
 
@@ -86,6 +87,6 @@ def reporting(request: HttpRequest, success: str = "") -> Iterator[None]:
     try:
         yield
     except USER_ERRORS as error:
-        messages.error(request, str(error))
+        messages.error(request, in_form_words(str(error)))
     else:
         messages.success(request, success)

@@ -22,7 +22,7 @@ def is_only_superuser(researcher: Researcher) -> bool:
     return [each.pk for each in Researcher.objects.filter(is_superuser=True, is_active=True)] == [researcher.pk]
 
 
-class ResearcherForm(UserChangeForm):  # type: ignore[type-arg]
+class ResearcherForm(UserChangeForm):
     def clean(self) -> None:
         super().clean()
         if is_only_superuser(self.instance) and not (

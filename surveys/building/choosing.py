@@ -26,7 +26,7 @@ def choose_items(
     def pool_for(models: Sequence[str], user: str) -> Iterator[Pool]:
         name = spec.dataset_of(models[0])
         if name not in free:
-            free[name] = _usable(spec.datasets[name], datasets[name])
+            free[name] = usable_examples(spec.datasets[name], datasets[name])
         try:
             yield Pool(free[name], {model: load_predictions(predictions[model]) for model in models})
         except StudyError as error:
@@ -46,7 +46,7 @@ def choose_items(
     return items
 
 
-def _usable(spec: DatasetSpec, artifact: Artifact) -> list[int]:
+def usable_examples(spec: DatasetSpec, artifact: Artifact) -> list[int]:
     dataset, avoided = load_dataset(artifact.key), set(spec.avoid)
     examples = [example for example, name in enumerate(dataset.held_out.names) if name not in avoided]
     unsuitable = MODALITIES[dataset.modality].unsuitable(dataset.held_out.inputs, spec.min_words, spec.max_words)
@@ -55,7 +55,7 @@ def _usable(spec: DatasetSpec, artifact: Artifact) -> list[int]:
 
 def _unsuitable_lengths(spec: DatasetSpec, artifact: Artifact) -> str:
     total = len(load_dataset(artifact.key).held_out)
-    if not (unused := total - len(_usable(spec.model_copy(update={"avoid": ()}), artifact))):
+    if not (unused := total - len(usable_examples(spec.model_copy(update={"avoid": ()}), artifact))):
         return ""
     return (
         f" {unused:,} of the {total:,} held-out texts are left out because they do not have {spec.min_words} to "

@@ -41,6 +41,8 @@ class Plan:
     """Datasets come first, then models and their predictions, then the items that these decide, then figures."""
 
     study: Study
+    preview: str = ""
+    """Plan only this dataset and the loading of its hub models, which need no other part's files."""
     missing: list[Recipe] = field(default_factory=list)
     built: dict[str, dict[str, Artifact]] = field(default_factory=lambda: defaultdict(dict))
     items: list[list[Item]] | None = None
@@ -50,11 +52,13 @@ class Plan:
     def __post_init__(self) -> None:
         self.spec, self.uploads = self.study.spec, uploads_of(self.study)
         self.fingerprints = dict(RegisteredCode.objects.values_list("path", "sha256"))
-        for name in self.spec.datasets:
+        for name in [self.preview] if self.preview else self.spec.datasets:
             self._need(name, self.dataset_recipe(name))
-        self._check_modalities()
+        if not self.preview:
+            self._check_modalities()
         for name in sorted(self.spec.models, key=lambda name: bool(self.spec.models[name].weaken)):
-            self._need_model(name)
+            if not self.preview or self.spec.models[name].hub:
+                self._need_model(name)
 
     def add_stimuli(self) -> None:
         """Choose the items and list their figures. Every model must have been built."""
@@ -107,6 +111,8 @@ class Plan:
             "classes": list(dataset.classes.items()),
             "version": VERSIONS["dataset"],
         }
+        if dataset.held_out is None:
+            inputs["is_trained_on"] = self.spec.is_trained_on(name)
         if dataset.codebook:
             codebook = self._upload(f"datasets.{name}.codebook", dataset.codebook)
             inputs["codebook"] = {"file": codebook.stored.name, "name": codebook.name}
@@ -130,12 +136,18 @@ class Plan:
             inputs |= {"dataset": dataset.key, "seed": self.spec.seed if model.seed is None else model.seed}
         if original:
             inputs["weaken"] = original.key
+        if model.adjust:
+            lengths = self.spec.datasets[self.spec.dataset_of(name)]
+            compared = [block for block in self.spec.explanation_blocks.values() if name in block.models[1:]]
+            inputs["pairs"] = max((block.items + block.practice for block in compared), default=0)
+            inputs["words"] = [lengths.min_words, lengths.max_words]
         if model.factory:
             inputs["code"] = self.fingerprints[model.factory]
         for key, path in model.holding(Holds.FILE).items():
             inputs[key] = self._upload(f"models.{name}.{key}", path).stored.name
         verb = "Training" if model.train else "Weakening" if model.weaken else "Loading"
-        if built := self._need(name, Recipe("model", inputs, f"{verb} the model {name}")):
+        built = self._need(name, Recipe("model", inputs, f"{verb} the model {name}"))
+        if built and not self.preview:
             inputs = {"model": built.key, "dataset": dataset.key, "version": VERSIONS["predictions"]}
             self._need(name, Recipe("predictions", inputs, f"Measuring the accuracy of {name}"))
 

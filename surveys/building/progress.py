@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 
+from surveys.building.checks import check_counts, check_labels
 from surveys.building.notes import design_notes
 from surveys.building.plan import Plan
 from surveys.errors import USER_ERRORS, StudyError
@@ -37,6 +38,9 @@ def advance(study_id: int) -> list[int]:
     revision, plan, problem = study.revision, None, ""
     try:
         plan = Plan(study)
+        if not study.items:
+            check_labels(plan)
+            check_counts(plan, plan.spec)
         if not plan.missing:
             plan.add_stimuli()
     except USER_ERRORS as error:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Any
 
 from django.db import connection
 from django.db.models import F, Q, QuerySet
@@ -69,7 +70,8 @@ def run_job(job_id: int, progress: Progress | None = None, abandon: Callable[[],
         raise
     finally:
         del _held[job_id]
-    return [each for _, ids in job_ended.send(Job, job=job) for each in ids]
+    answers: list[tuple[Any, Any]] = job_ended.send(Job, job=job)
+    return [each for _, ids in answers for each in ids]
 
 
 def release_held() -> None:

@@ -45,8 +45,9 @@ class DatasetSpec(SpecModel):
     """Where the label stands in the images' paths, such as photo_*_{label}.jpg or {label}/*/*."""
     phrases: bool = False
     """Train on every labelled phrase of a treebank as well as on its sentences."""
-    held_out: float = Field(0.2, gt=0, le=1)
-    """The share kept from training, to measure accuracy and to draw stimuli from, unless the source has a test set."""
+    held_out: float | None = Field(0.2, gt=0, le=1)
+    """The share kept from training, to measure accuracy and to draw stimuli from, unless the source has a test set.
+    Leave it empty for a share that suits the dataset's size and its models."""
     min_words: int = Field(5, ge=1)
     """The shortest text that participants are shown."""
     max_words: int = Field(20, ge=1)
@@ -95,6 +96,8 @@ class ModelSpec(SpecModel):
     """The share of each weight tensor to permute."""
     accuracy_drop: float | None = Field(None, gt=0, lt=1)
     """How much held-out accuracy to lose, such as 0.06 for six points; the share is then searched for."""
+    adjust: bool = False
+    """Let the build depart from that drop, and from the seed, until there are enough examples for the blocks."""
     seed: int | None = Field(None, ge=0, lt=2**32)
     """Seeds the training or the permutation. The study's seed by default."""
 
@@ -113,6 +116,8 @@ class ModelSpec(SpecModel):
             raise ValueError("a model names its dataset, and a weakened copy names only the model to weaken")
         if (self.permute is not None) + (self.accuracy_drop is not None) != bool(self.weaken):
             raise ValueError("weaken goes with exactly one of permute and accuracy_drop")
+        if self.adjust and not self.accuracy_drop:
+            raise ValueError("adjust goes with accuracy_drop")
         if bool(self.weights) != bool(self.architecture):
             raise ValueError("weights and architecture go together")
         if (self.vocabulary and not self.weights) or (self.classes and not (self.weights or self.hub)):

@@ -180,6 +180,11 @@ class StudySpec(SpecModel):
     def dataset_of(self, model: str) -> str:
         return self.models[self.models[model].weaken or model].dataset
 
+    def is_trained_on(self, dataset: str) -> bool:
+        """Whether a model may have seen some of the dataset. Only one from the hub is taken to have seen none."""
+        models = [model for model in self.models.values() if model.dataset == dataset]
+        return not models or not all(model.hub for model in models)
+
     def dataset_labels(self) -> dict[int, str]:
         """Each block's `dataset` in the results, numbered where two blocks ask the same of one dataset."""
         labels, seen = {}, Counter[tuple[str, str]]()

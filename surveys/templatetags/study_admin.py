@@ -1,9 +1,11 @@
 from django import template
 
+from surveys.admin.editing.wording import in_form_words
 from surveys.recruitment.earnings import money
 
 register = template.Library()
 register.filter(money)
+register.filter(in_form_words)
 
 
 @register.filter

@@ -131,3 +131,13 @@ def test_every_form_saves_what_it_was_given(researcher, make_study):
         press(researcher, "Save")
         expect(researcher.get_by_text("Saved.", exact=True)).to_be_visible()
         assert Study.objects.get().spec.as_data() == spec, address
+
+
+def test_configure_and_its_forms_fit_a_phone(researcher, make_study):
+    study = make_study(PAPER_BLOCKS, build=False, recruitment=PROLIFIC)
+    researcher.set_viewport_size({"width": 360, "height": 740})
+    forms = [("datasets", "sentences"), ("models", "lstm"), ("blocks", 1)]
+    for address in url(study, "configure"), url(study, "general"), *(url(study, "edit", *part) for part in forms):
+        researcher.goto(address)
+        overflow = "boxes => boxes.map(box => box.scrollWidth - box.clientWidth)"
+        assert set(researcher.locator("html, .card").evaluate_all(overflow)) == {0}, address

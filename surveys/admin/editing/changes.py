@@ -11,8 +11,9 @@ from django.core.files.uploadedfile import UploadedFile
 from surveys.admin.editing.field_types import field_types_of
 from surveys.admin.editing.part_form import PartForm
 from surveys.admin.editing.uploads import keep
+from surveys.admin.editing.wording import in_form_words
 from surveys.errors import StudyError
-from surveys.lifecycle import edit_study, locked
+from surveys.lifecycle import edit_study, locked, uploads_of
 from surveys.models import Study
 from surveys.schema import Holds
 from surveys.spec import StudySpec, parse_spec
@@ -73,15 +74,24 @@ class Spot:
 def change_study(study: Study, change: Callable[[Data], None], files: Mapping[str, UploadedFile] | None = None) -> None:
     """`files` are new ones by their paths. They are stored only once the change is known to be valid."""
 
+    with_new_file: list[str] = []
+
     def changed() -> StudySpec:
         data = study.spec.as_data()
         change(data)
+        for name in with_new_file:  # "Row 12" is another example there.
+            data["datasets"][name]["avoid"] = []
         return parse_spec(data)
 
     changed()
     # Outside the lock, which on SQLite would hold up every study's participants.
     uploads = {path: keep(file) for path, file in (files or {}).items()}
     with locked(study):
+        before = uploads_of(study)
+        for name, dataset in changed().datasets.items():
+            old = before.get(study.spec.datasets[name].path) if name in study.spec.datasets else None
+            if old and dataset.path in uploads and uploads[dataset.path].stored != old.stored:
+                with_new_file.append(name)
         edit_study(study, changed(), uploads)
 
 
@@ -107,4 +117,4 @@ def show_problems(form: PartForm, spot: Spot, error: StudyError) -> None:
         if message and " " not in where and steps[: len(spot.steps)] == spot.steps:
             form.show_problem(steps[len(spot.steps) :], message)
         else:
-            form.add_error(None, line)
+            form.add_error(None, in_form_words(line))

@@ -19,7 +19,7 @@ from surveys.lifecycle import uploads_of
 from surveys.models import Study
 from surveys.schema import SpecModel
 from surveys.spec import StudySpec
-from surveys.spec.sources import DatasetSpec, MethodSpec, ModelSpec
+from surveys.spec.sources import BUILT_IN_METHODS, DatasetSpec, MethodSpec, ModelSpec
 from surveys.trials import BLOCK_TYPES, Block
 
 PAPER_METHODS = ("acd", "cd", "ig", "occlusion")
@@ -131,12 +131,14 @@ class DatasetEditor(Editor):
             value = value | {"classes": {}}  # The form's suggestion, left as it was.
         if file := self.form.new_files().get("path"):
             seen = first_look(path_of(file), str(file.name))
+            if self.is_new:
+                value = value | {"held_out": None}
             # A study file's columns stand until its own file is first uploaded: the reader is lenient about them.
             replaced = self.is_new or self.value["path"] in self.uploads
             if replaced and not {*(value.get("features") or [value.get("text")]), value.get("label")} <= set(
                 seen.columns
             ):
-                value = value | seen.suggested
+                value = value | {"pixels": None} | seen.suggested
         else:
             value = value | {"package": self.value["package"]}
         super().apply(data, value)
@@ -186,14 +188,19 @@ class ModelEditor(OriginEditor):
             ("dataset", "weights", "architecture"),
         ),
         "factory": Origin("Python factory", ("dataset", "factory"), ("dataset", "factory")),
-        "weaken": Origin("Weakened copy", ("weaken", "accuracy_drop", "permute", "seed"), ("weaken",)),
+        "weaken": Origin("Weakened copy", ("weaken", "accuracy_drop", "adjust", "permute", "seed"), ("weaken",)),
     }
 
     def make_form(self) -> PartForm:
         original = next((name for name, model in reversed(self.spec.models.items()) if not model.weaken), "")
-        initial = {"dataset": next(reversed(self.spec.datasets), ""), "weaken": original, "accuracy_drop": 0.06}
+        initial: Data = {"dataset": next(reversed(self.spec.datasets), ""), "weaken": original, "accuracy_drop": 0.06}
+        initial["adjust"] = True
         name = f"{original}-weak" if self.origin == "weaken" and original else "model"
         return self.ask_name(self.origin_form(ModelSpec, initial), "Participants never see it.", name)
+
+    def apply(self, data: Data, value: Data) -> None:
+        # The box is ticked from the start, and means nothing beside a share to permute.
+        super().apply(data, value | {"adjust": bool(value.get("adjust") and value.get("accuracy_drop"))})
 
 
 class MethodEditor(OriginEditor):
@@ -215,6 +222,10 @@ class MethodEditor(OriginEditor):
         return form
 
     def apply(self, data: Data, value: Data) -> None:
+        if self.is_new and (name := self.spot.key.lower()) in BUILT_IN_METHODS:
+            raise StudyError(
+                f"methods.{self.spot.key}.name: {name} is built in. Choose another name, such as my-{name}."
+            )
         super().apply(data, value)
         if self.form.cleaned_data.get("everywhere"):
             for block in data["blocks"]:

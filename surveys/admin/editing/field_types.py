@@ -17,6 +17,10 @@ LABELS = {
     "hub": "Hugging Face name",
     "built_in": "Built-in method",
     "python": "Python function",
+    "held_out": "Share held out",
+    "min_words": "Fewest words",
+    "max_words": "Most words",
+    "adjust": "Adjust to the data",
     "items_each": "Items for each participant",
 }
 

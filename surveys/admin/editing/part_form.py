@@ -12,6 +12,7 @@ from django.utils.text import camel_case_to_spaces, capfirst
 
 from surveys.admin.editing.field_types import FieldType, constants_of, default_of, field_types_of, label_of
 from surveys.admin.editing.fields import Offer, field_for, hint
+from surveys.admin.editing.wording import in_form_words, place_of
 from surveys.schema import SpecModel
 from surveys.trials.question import Question
 from surveys.trials.questions import KINDS
@@ -97,13 +98,14 @@ class PartForm(forms.Form):
             steps, message = [key], rest
         name = steps[0] if steps else message.partition(" ")[0]
         if name in self.fields:
-            self.add_error(name, capfirst(message) if steps else message)
+            self.add_error(name, capfirst(in_form_words(message)))
         elif steps and name in self.lists:
             self.lists[name].show_problem(steps[1:], message)
         elif steps and name not in self.field_types:  # The tag of a union.
             self.show_problem(steps[1:], message)
         else:
-            self.add_error(None, f"{'.'.join(steps)}: {message}" if steps else capfirst(message))
+            where = f"{place_of('.'.join(steps))}: " if steps else ""
+            self.add_error(None, capfirst(where + in_form_words(message)))
 
     def entries(self) -> Iterator[Any]:
         """The fields and lists that are always in view."""

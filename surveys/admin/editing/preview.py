@@ -1,7 +1,5 @@
-"""A dataset is read by a worker as soon as it is configured, as the build's first step done early."""
+"""A dataset is read by a worker as soon as it is configured, and its hub models are fetched to compare the labels."""
 
-import copy
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,10 +14,10 @@ MOST_CLASSES_SHOWN = 1000
 
 @dataclass(frozen=True)
 class Preview:
-    """With neither a summary nor an error, the reading is under way."""
-
     summary: dict[str, Any] | None = None
     error: str = ""
+    under_way: str = ""
+    """The label of the job that the page is waiting for."""
 
     @property
     def counts(self) -> list[tuple[str, dict[str, int]]]:
@@ -29,33 +27,26 @@ class Preview:
 
 def preview_of(study: Study, name: str) -> Preview:
     try:
-        plan = _plan(study, name)
+        plan = Plan(study, preview=name)
     except USER_ERRORS:
         return Preview(error="Upload the file to see what is in it.")
-    if not plan.missing:
-        return Preview(plan.built["dataset"][name].summary)
+    summary = dataset.summary if (dataset := plan.built["dataset"].get(name)) else None
+    if not plan.missing or (summary and study.state != Study.State.DRAFT):
+        return Preview(summary)
     recipe = plan.missing[0]
     fields = {"kind": recipe.kind, "inputs": recipe.inputs, "label": recipe.label}
     job, is_new = study.jobs.get_or_create(key=recipe.key, defaults=fields)
     if is_new:
         send_jobs([job.pk])
-    return Preview(error=job.error if job.state == Job.State.FAILED else "")
+    return Preview(summary, job.error) if job.state == Job.State.FAILED else Preview(summary, under_way=job.label)
 
 
 def found_labels(study: Study, name: str) -> list[str]:
     """The labels in a dataset that does not rename them, once it has been read and if they are few."""
     try:
-        artifact = _plan(study, name).built["dataset"].get(name)
+        artifact = Plan(study, preview=name).built["dataset"].get(name)
     except USER_ERRORS:
         return []
     unnamed = not study.spec.datasets[name].classes
     labels = artifact.summary["classes"] if artifact and unnamed else []
     return labels if len(labels) <= MOST_LABELS_TO_NAME else []
-
-
-def _plan(study: Study, name: str) -> Plan:
-    """For this dataset alone, since another part's file may still be missing."""
-    alone, spec = copy.copy(study), study.spec
-    data = {"slug": spec.slug, "title": spec.title, "seed": spec.seed}
-    alone.spec_json = json.dumps(data | {"datasets": {name: spec.datasets[name].model_dump(mode="json")}})
-    return Plan(alone)

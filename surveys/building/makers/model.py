@@ -1,6 +1,7 @@
 from typing import Any, BinaryIO
 
 from explain import models
+from explain.modalities import MODALITIES
 from surveys import files
 from surveys.building import code
 from surveys.building.loading import device, load_classifier, load_dataset
@@ -8,11 +9,22 @@ from surveys.jobs.recipes import Progress
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:
-    share = inputs.get("permute")
+    share, seed = inputs.get("permute"), inputs.get("seed", 0)
     if "hub" in inputs:
         classifier = models.from_hub(inputs["hub"], classes=inputs.get("classes"))
     elif "permute" in inputs:
         classifier = models.weaken(load_classifier(inputs["weaken"]), inputs["permute"], seed=inputs["seed"])
+    elif "pairs" in inputs:
+        dataset = load_dataset(inputs["dataset"])
+        classifier, share, seed = models.weaken_for_pairs(
+            load_classifier(inputs["weaken"]),
+            inputs["accuracy_drop"],
+            dataset,
+            pairs=inputs["pairs"],
+            unusable=MODALITIES[dataset.modality].unsuitable(dataset.held_out.inputs, *inputs["words"]),
+            seed=seed,
+            progress=progress,
+        )
     elif "accuracy_drop" in inputs:
         original, dataset = load_classifier(inputs["weaken"]), load_dataset(inputs["dataset"])
         classifier, share = models.weaken_by(
@@ -39,4 +51,9 @@ def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str,
             progress=progress,
         )
     classifier.save(out)
-    return {"weights_hash": classifier.weights_hash, "permuted_share": share}
+    return {
+        "weights_hash": classifier.weights_hash,
+        "permuted_share": share,
+        "seed": seed,
+        "classes": classifier.classes,
+    }

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explain.errors import ExplainError
-from explain.models import weaken, weaken_by
+from explain.models import weaken, weaken_by, weaken_for_pairs
 from explain.models.weakening import MOST_TRIALS, search_share
 from tests.explain.models.samples import accuracy, digit_model, digits, squares, trained
 
@@ -59,8 +59,8 @@ def test_the_search_finds_the_drop_on_any_smooth_curve_in_few_trials(middle, pow
     ("curve", "drop", "message"),
     [
         (lambda share: 0.3, 0.4, "accuracy is 30.0%, so it cannot drop by 40 points"),
-        (lambda share: 0.75 - share / 4, 0.5, "nearest was 50.0%: to accept it, give `permute: 1`"),
-        (lambda share: 0.9 if share < 0.3 else 0.1, 0.2, "from 90.0% to about 70.0%.*`permute: "),
+        (lambda share: 0.75 - share / 4, 0.5, "nearest was 50.0%, with `permute` at 1\\."),
+        (lambda share: 0.9 if share < 0.3 else 0.1, 0.2, "from 90.0% to about 70.0%.*`adjust`"),
     ],
 )
 def test_a_drop_out_of_reach_is_an_error(curve, drop, message):
@@ -73,3 +73,16 @@ def test_percentages_given_for_shares_are_refused():
         weaken(trained("lstm"), 25, seed=0)
     with pytest.raises(ExplainError, match="six points"):
         weaken_by(trained("mnist_cnn"), 6, squares(), seed=0)
+
+
+def test_a_copy_with_enough_pairs_is_found_and_its_share_and_seed_make_it_again():
+    strong, dataset = digit_model(), digits()
+    unusable = range(0, len(dataset.held_out), 2)
+    weak, share, seed = weaken_for_pairs(strong, 0.1, dataset, pairs=4, unusable=unusable, seed=0)
+    strong_right, weak_right = (
+        (model.probabilities(dataset.held_out.inputs).argmax(1) == dataset.held_out.labels)[1::2]
+        for model in (strong, weak)
+    )
+    assert min(sum(weak_right & ~strong_right), sum(strong_right & ~weak_right)) >= 4
+    assert 0.05 <= accuracy(strong, dataset) - accuracy(weak, dataset) <= 0.301
+    assert weak.weights_hash == weaken(strong, share, seed=seed).weights_hash

@@ -2,9 +2,15 @@
 
 import re
 
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from surveys.admin.editing.changes import Spot, change_study
+from surveys.admin.editing.wording import in_form_words
 from surveys.models import Answer, Study
 from tests.exploring import url, work
 from tests.fieldwork import CHOICES, consent
+from tests.studies import SOURCES
 
 
 def edit_general(client, study, version=None, **fields):
@@ -43,3 +49,49 @@ def test_nothing_that_answers_point_at_can_be_changed_or_deleted(admin_client, m
     for address in url(study, "remove", "blocks", "1"), url(study, "cancel_build"), url(study, "delete"):
         admin_client.post(address)
     assert (Study.objects.values().get(), list(study.stimuli.values()), list(Answer.objects.values())) == before
+
+
+def remove(client, study, section, key):
+    version = Spot(section, key).version(study.spec.as_data())
+    return client.post(f"{url(study, 'remove', section, key)}?version={version}", follow=True).text
+
+
+@pytest.mark.parametrize("name", ["acd", "IG"])
+def test_an_own_method_cannot_take_a_built_in_one_s_name(admin_client, make_study, name):
+    study = make_study([CHOICES], build=False)
+    assert "is built in" in admin_client.post(url(study, "section", "methods"), {"name": name}).text
+    assert not Study.objects.get().spec.methods
+
+
+def test_removing_a_method_that_a_study_file_named_like_a_built_in_one_brings_that_back(admin_client, make_study):
+    study = make_study([CHOICES], build=False, methods={"cd": {}})
+    remove(admin_client, study, "methods", "cd")
+    spec = Study.objects.get().spec
+    assert (spec.methods, list(spec.blocks[0].methods)) == ({}, CHOICES["methods"])
+
+
+def test_a_part_that_another_needs_is_kept_and_the_other_is_named(admin_client, make_study):
+    page = remove(admin_client, make_study([CHOICES], build=False), "datasets", "sentences")
+    assert "The dataset sentences was not removed. It is needed by model lstm," in page
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("models.model.dataset: there is no dataset 'a_b'", "Model model, “Dataset”: there is no dataset 'a_b'"),
+        ("blocks.2.questions.1: min_words is odd", "Block 2, “Questions”, entry 1: “Fewest words” is odd"),
+        ("Turn on `adjust` for rank_trust.", "Turn on “Adjust to the data” for “Rank explanations by trust”."),
+        ("The model's held_out.csv has no column 'held_out'.", "The model's held_out.csv has no column 'held_out'."),
+    ],
+)
+def test_a_study_file_s_keys_become_the_forms_labels_and_the_researcher_s_own_words_stay(message, shown):
+    assert in_form_words(message) == shown
+
+
+@pytest.mark.parametrize(("added", "avoided"), [(b"", ("row 2",)), (b"one more text,positive\r\n", ())])
+def test_avoided_rows_stay_with_their_file(make_study, small_data, added, avoided):
+    sentences = SOURCES["datasets"]["sentences"] | {"avoid": ["row 2"]}
+    study = make_study([CHOICES], build=False, datasets={"sentences": sentences})
+    file = SimpleUploadedFile("sentences.csv", (small_data / "sentences.csv").read_bytes() + added)
+    change_study(study, lambda data: None, {"sentences.csv": file})
+    assert Study.objects.get().spec.datasets["sentences"].avoid == avoided

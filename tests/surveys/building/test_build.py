@@ -65,7 +65,7 @@ def test_an_avoided_example_is_replaced_by_the_next(make_study):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"items": 900}, r"Block 1 .* there are \d+ that only lstm gets right \(needs 900\); \d+ that only lstm-weak"),
+        ({"items": 700}, r"Block 1 .* there are \d+ that only lstm gets right \(needs 700\); \d+ that only lstm-weak"),
         ({"models": TEXT_MODELS[::-1]}, "the first model must be the more accurate"),
     ],
 )

@@ -1,0 +1,48 @@
+"""What can be seen to be wrong with a study before its models are trained, weakened or run."""
+
+from collections import Counter
+
+from explain.errors import ExplainError
+from explain.models.labels import match_labels
+from surveys.building.choosing import usable_examples
+from surveys.building.plan import Plan
+from surveys.errors import StudyError
+from surveys.spec import StudySpec
+
+
+class LabelsError(StudyError):
+    """A dataset's labels are not among a model's classes."""
+
+    def __init__(self, message: str, model: str) -> None:
+        super().__init__(message)
+        self.model = model
+
+
+def check_labels(plan: Plan) -> None:
+    for name, model in plan.built["model"].items():
+        # A model that an earlier version stored does not list its classes. It is checked when it is run.
+        if classes := model.summary.get("classes"):
+            try:
+                match_labels(plan.built["dataset"][plan.spec.dataset_of(name)].summary["classes"], classes)
+            except ExplainError as error:
+                raise LabelsError(f"models.{name}: {error}", name) from None
+
+
+def check_counts(plan: Plan, spec: StudySpec) -> None:
+    """Every item takes at least one example of its own. `spec` may differ from the plan's in what it asks for."""
+    needed = Counter[str]()
+    for block in spec.explanation_blocks.values():
+        needed[spec.dataset_of(block.models[0])] += block.items + block.practice
+    for computed in spec.computed_sets.values():
+        needed[spec.dataset_of(computed.model)] += computed.count
+    for name, dataset in plan.built["dataset"].items():
+        if needed[name] and needed[name] > (found := len(usable_examples(spec.datasets[name], dataset))):
+            total = sum(count["held_out"] for count in dataset.summary["counts"].values())
+            lengths = spec.datasets[name].min_words, spec.datasets[name].max_words
+            why = " The others do not have {} to {} words; the dataset's min_words and max_words set that.".format(
+                *lengths
+            )
+            raise StudyError(
+                f"datasets.{name}: the blocks need at least {needed[name]:,} examples, but of the {total:,} that are "
+                f"held out, {found:,} can be shown.{why * (found < total)}"
+            )
