@@ -95,8 +95,11 @@ class TextFile:
 
     def lines(self, longest: int = MAX_LINE) -> Iterator[str]:
         """Decoded one by one."""
+        text, step = io.TextIOWrapper(io.BytesIO(self.data), self.encoding), longest // 2
         try:
-            for line in iter(partial(io.TextIOWrapper(io.BytesIO(self.data), self.encoding).readline, longest + 1), ""):
+            if all(self.data.find(b"\n", start, start + step) >= 0 for start in range(0, len(self.data) - step, step)):
+                yield from text  # No line can be too long, and measuring each would slow the reading.
+            for line in iter(partial(text.readline, longest + 1), ""):
                 if len(line) > longest:
                     raise ExplainError(f"{self.name} has a line longer than the limit of {longest:,} characters.")
                 yield line

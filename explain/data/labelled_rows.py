@@ -62,11 +62,8 @@ class TableOptions:
             if unmet := [reason for cells, accepted, reason in conditions if cells[index] not in accepted]:
                 found.skip(prefix + table.place(index), unmet[0])
             else:
-                yield (
-                    index,
-                    prefix + table.place(index),
-                    part or (sheet_parts[table.sheets[index]] if sheet_parts else None),
-                )
+                sheet_part = sheet_parts[table.sheets[index]] if sheet_parts else None
+                yield index, prefix + table.place(index), part or sheet_part
 
 
 def add_text_rows(found: Found, file: DataFile, text: str, options: TableOptions) -> None:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from explain.data.numbers import SPREADSHEET_ERROR
 from explain.errors import ExplainError
@@ -15,6 +16,7 @@ LABEL_COLUMNS = ("label", "labels", "class", "sentiment", "target", "category", 
 """What people call the column of labels, the likeliest first."""
 
 
+@lru_cache(2 * MAX_CLASSES)
 def label_key(label: str) -> str:
     """Equal for labels that differ only in letter case, spacing, a full stop, or as 5 does from 5.0."""
     return re.sub(r"(?<=\w)\.$", "", _tidy(unicodedata.normalize("NFKC", label)).casefold())

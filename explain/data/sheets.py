@@ -80,15 +80,13 @@ def _delimited_rows(file: TextFile, **dialect: Any) -> Iterator[list[str]]:
     top: list[list[str]] = []
     with suppress(csv.Error):
         top.extend(filter(None, islice(csv.reader(file.lines(), **dialect), 50)))
-    rows = _checked_rows(csv.reader(file.lines(), strict=True, **dialect))
+    reader = csv.reader(file.lines(), strict=True, **dialect)
+    rows = _without_swallowed_rows(reader) if dialect["delimiter"] == "\t" and b'"' in file.data else reader
     return (["", *row] if row == top[0] else row for row in rows) if _has_row_names(top) else rows
 
 
-def _checked_rows(reader: Any) -> Iterator[list[str]]:
+def _without_swallowed_rows(reader: Any) -> Iterator[list[str]]:
     """Between tabs, a bare quotation mark at the start of a cell swallows the rows up to the next one."""
-    if reader.dialect.delimiter != "\t":
-        yield from reader
-        return
     line = 0
     for row in reader:
         if reader.line_num > line + 1 and any(

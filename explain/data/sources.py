@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -76,7 +77,7 @@ class Source:
 def open_source(path: Path, name: str) -> Iterator[Source]:
     with _archive_at(path, name) as archive:
         if archive is None:
-            yield Source(name, [DataFile(name, lambda: expand(read_file(path, name), name))])
+            yield Source(name, [DataFile(name, cache(lambda: expand(read_file(path, name), name)))])
         else:
             yield Source(name, [_data_file(archive, entry) for entry in archive.names if _is_data(entry)], archive)
 

@@ -1,6 +1,5 @@
 """The rows under a table's header. Each that is not empty is read, or listed as skipped with the reason."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from functools import partial
 from itertools import islice
 from operator import itemgetter
 
-from explain.data.cells import TOTAL_WORDS, header_key, is_empty, total_named
+from explain.data.cells import SUBTOTALS, TOTALS, header_key, is_empty, total_named
 from explain.data.numbers import decimal_marks, is_missing_number, is_number, read_numbers
 from explain.data.sheets import Sheet
 from explain.errors import ExplainError
@@ -93,87 +92,97 @@ class RowReader:
     first_overlong: str = ""
     """Describes the first row that was skipped for having more cells than the header."""
 
+    def __post_init__(self) -> None:
+        self._kept: list[list[str]] = []
+        # What looks like totals or a note waits here, with the word for totals. It is data if data follows at once.
+        self._waiting: list[tuple[int, list[str], str]] = []
+        self._words_in_data: set[str] = set()
+        self._gaps = self._row_after_gap = 0
+
     def read(self, header_index: int) -> DataTable:
-        table = DataTable(self.name, delimiter=self.sheet.delimiter, remarks=list(self.sheet.remarks))
-        rows = enumerate(self.sheet.rows(), self.sheet.first_row)
-        for self.number, row in islice(rows, header_index):
+        rows = self.sheet.rows()
+        *titles, header = islice(rows, header_index + 1)
+        self.table = DataTable(self.name, delimiter=self.sheet.delimiter, remarks=list(self.sheet.remarks))
+        for number, row in enumerate(titles, self.sheet.first_row):
             if not is_empty(row):
-                self._skip(table, self.number, "above the header")
-        self.number, header = next(rows)
-        places = self._places(header)
-        table.columns.update({column: [] for column in places})
-        batch: list[list[str]] = []
-        for number, row in self._data_rows(rows, header, table):
-            if number is None:  # The next of two joined files may have its columns in another order.
-                self._store(batch, places, table)
-                places = self._places(row)
-                continue
-            table.rows.append(number)
-            batch.append(row)
-            if len(batch) == _BATCH_ROWS:
-                self._store(batch, places, table)
-        self._store(batch, places, table)
-        return table
-
-    def _data_rows(
-        self, rows: Iterator[tuple[int, list[str]]], header: list[str], table: DataTable
-    ) -> Iterator[tuple[int | None, list[str]]]:
-        """The rows of data at the header's width. A repeat of the header comes without a number."""
-        width, last_row = len(header), min(MAX_ROWS, MAX_CELLS // len(header))
-        # Most rows need no closer look, which their first cell shows.
-        openings = "|".join({re.escape(header_key(cell).partition(" ")[0] or "\0") for cell in header})
-        may_be_odd = re.compile(rf'[\ufeff"\s]*($|{openings}|{TOTAL_WORDS})', re.IGNORECASE).match
-        # What looks like a total or a note waits here. It is data after all if more data follows at once.
-        waiting: list[tuple[int, list[str], str]] = []
-        words_in_data: set[str] = set()
-        gaps, gap_row, header_row = 0, 0, self.number
-        for number, row in rows:
-            self.number = number
-            if number > last_row:
-                raise ExplainError(f"{self.name} has more than the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.")
-            if len(row) == width and row[-1] and not waiting and not may_be_odd(row[0]):
-                yield number, row
-                continue
-            if is_empty(row):
-                gaps, gap_row = gaps + 1, number
-                continue
-            # In a file with an empty line after every row, a gap marks no end.
-            after_gap = gap_row == number - 1 and 2 * gaps < number - header_row
-            total = total_named(row) if width > 1 else None
-            if total and total["partial"]:
-                self._skip(table, number, "a row of totals")
-            elif total and total[0] not in words_in_data:
-                waiting.append((number, row, total[0]))
-            elif (after_gap or waiting or len(row) == 1) and len(self.wanted) > 1 and is_empty(row[1:]):
-                waiting.append((number, row, ""))
-            elif self._is_header(row):
-                self._skip_closing_rows(waiting, table)
-                self._skip(table, number, "a repeat of the header")
-                width = len(row)
-                yield None, row
+                self._skip(number, "above the header")
+        self.number = self._header_row = self.sheet.first_row + header_index
+        self._take_header(header)
+        self.table.columns.update({column: [] for column in self._places})
+        self._openings = {name.strip()[:2].lower() for name in (*header, *map(header_key, header), *TOTALS, "")}
+        while batch := self._next_batch(rows):
+            numbers = range(self.number - len(batch) + 1, self.number + 1)
+            if self._is_plain(batch):
+                self.table.rows.extend(numbers)
+                self._kept = batch
             else:
-                if after_gap and all(word for _, _, word in waiting):
-                    self._skip_closing_rows(waiting, table)
-                words_in_data.update(word for _, _, word in waiting)
-                for each_number, each, _ in [*waiting, (number, row, "")]:
-                    if self._fit(each, width, each_number, table):
-                        yield each_number, each
-                waiting.clear()
-        self._skip_closing_rows(waiting, table)
+                for number, row in zip(numbers, batch, strict=True):
+                    self._look_at(number, row)
+            self._store()
+        self._skip_waiting()
+        return self.table
 
-    def _fit(self, row: list[str], width: int, number: int, table: DataTable) -> bool:
-        """Pad a short row. False for one that is too long."""
-        if is_empty(row[width:]):
-            row += [""] * (width - len(row))
-            return True
-        self.first_overlong = self.first_overlong or f"row {number}: {len(row)} cells under a header of {width}"
-        self._skip(table, number, "more cells than the header")
-        return False
+    def _next_batch(self, rows: Iterator[list[str]]) -> list[list[str]]:
+        batch: list[list[str]] = []
+        try:
+            batch.extend(islice(rows, _BATCH_ROWS))
+        finally:  # An error names the row after the last good one.
+            self.number += len(batch)
+        if self.number > min(MAX_ROWS, MAX_CELLS // self._width):
+            raise ExplainError(f"{self.name} has more than the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.")
+        return batch
 
-    def _is_header(self, row: list[str]) -> bool:
-        return self.wanted <= {header_key(cell) for cell in row if len(cell) <= 200}
+    def _is_plain(self, rows: list[list[str]]) -> bool:
+        """Full rows whose first letters show that they are neither a header nor totals need no closer look."""
+        if self._waiting or set(map(len, rows)) != {self._width} or not all(map(itemgetter(-1), rows)):
+            return False
+        return not any(map(self._opens_oddly, set(map(itemgetter(0), rows))))
 
-    def _places(self, header: list[str]) -> dict[str, int]:
+    def _opens_oddly(self, cell: str) -> bool:
+        return cell.lstrip('\ufeff" \xa0')[:2].lower() in self._openings
+
+    def _look_at(self, number: int, row: list[str]) -> None:
+        if len(row) == self._width and row[-1] and not self._waiting and not self._opens_oddly(row[0]):
+            self.table.rows.append(number)
+            self._kept.append(row)
+        elif is_empty(row):
+            self._gaps += 1
+            # In a file with an empty line after every row, a gap marks no end.
+            self._row_after_gap = number + 1 if 2 * self._gaps <= number - self._header_row else 0
+        elif (total := total_named(row) if self._width > 1 else "") in SUBTOTALS:
+            self._skip(number, "a row of totals")
+        elif total and total not in self._words_in_data:
+            self._waiting.append((number, row, total))
+        elif (number == self._row_after_gap or self._waiting or len(row) == 1) and self._may_be_note(row):
+            self._waiting.append((number, row, ""))
+        elif self.wanted <= {header_key(cell) for cell in row if len(cell) <= 200}:
+            self._skip_waiting()
+            self._skip(number, "a repeat of the header")
+            self._store()
+            self._take_header(row)  # The next of two joined files may have its columns in another order.
+        else:
+            if number == self._row_after_gap and all(word for _, _, word in self._waiting):
+                self._skip_waiting()
+            for earlier, cells, word in self._waiting:
+                self._words_in_data.add(word)
+                self._keep(earlier, cells)
+            self._waiting.clear()
+            self._keep(number, row)
+
+    def _may_be_note(self, row: list[str]) -> bool:
+        return len(self.wanted) > 1 and is_empty(row[1:])
+
+    def _keep(self, number: int, row: list[str]) -> None:
+        if len(row) <= self._width or is_empty(row[self._width :]):
+            self.table.rows.append(number)
+            self._kept.append(row + [""] * (self._width - len(row)))
+        else:
+            self._skip(number, "more cells than the header")
+            self.first_overlong = (
+                self.first_overlong or f"row {number}: {len(row)} cells under a header of {self._width}"
+            )
+
+    def _take_header(self, header: list[str]) -> None:
         places, keys = {}, list(map(header_key, header))
         names = [cell.strip().lstrip("\ufeff") for cell in header]
         for column in self.columns:
@@ -185,27 +194,27 @@ class RowReader:
             for place, name in enumerate(names):
                 named[asked.get(place, name)].append(place)
             places = {column: self._only(found, column) for column, found in named.items() if column} | places
-        return places
+        self._places, self._width = places, len(header)
 
     def _only(self, places: list[int], column: str) -> int:
         if len(places) > 1:
             raise ExplainError(f"{self.name} has {len(places)} columns named {column!r}. Rename all but one.")
         return places[0]
 
-    def _store(self, batch: list[list[str]], places: dict[str, int], table: DataTable) -> None:
+    def _store(self) -> None:
         """Equal cells of a batch are cleaned once and share one string, which saves most of the time and memory."""
-        places = {header_key(column): place for column, place in places.items()} | places
-        for column, stored in table.columns.items():
+        places = {header_key(column): place for column, place in self._places.items()} | self._places
+        for column, stored in self.table.columns.items():
             place = places.get(column, places.get(header_key(column)))
-            cells = [""] * len(batch) if place is None else list(map(itemgetter(place), batch))
+            cells = [""] * len(self._kept) if place is None else list(map(itemgetter(place), self._kept))
             cleaned = {cell: cell.replace("\0", "").strip("" if self.verbatim else None) for cell in set(cells)}
             stored += map(cleaned.__getitem__, cells)
-        batch.clear()
+        self._kept = []
 
-    def _skip_closing_rows(self, waiting: list[tuple[int, list[str], str]], table: DataTable) -> None:
-        for number, _, word in waiting:
-            self._skip(table, number, "a row of totals" if word else "a note outside the table")
-        waiting.clear()
+    def _skip_waiting(self) -> None:
+        for number, _, word in self._waiting:
+            self._skip(number, "a row of totals" if word else "a note outside the table")
+        self._waiting.clear()
 
-    def _skip(self, table: DataTable, number: int, reason: str) -> None:
-        table.skipped.append((place_name(self.title, number), reason))
+    def _skip(self, number: int, reason: str) -> None:
+        self.table.skipped.append((place_name(self.title, number), reason))

@@ -36,7 +36,7 @@ def outputs_to_score(blank: Explanation) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True)
-class Results:
+class UploadedResults:
     name: str
     cells: dict[tuple[str, str], tuple[str, str]] = field(default_factory=dict)
     """The place and the scores of each row of a table, by figure and output."""
@@ -120,13 +120,13 @@ class Results:
 
 
 @lru_cache(maxsize=1)
-def read_results(file: str, name: str) -> Results:
+def read_results(file: str, name: str) -> UploadedResults:
     """The results in a stored file."""
     return results_in(files.local_path(file), name)
 
 
-def results_in(path: Path, name: str) -> Results:
-    results, is_table = Results(name), True
+def results_in(path: Path, name: str) -> UploadedResults:
+    results, is_table = UploadedResults(name), True
     with path.open("rb") as file:
         is_zip = file.read(4) in ZIP_SIGNATURES
     if is_zip:
