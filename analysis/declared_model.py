@@ -24,14 +24,18 @@ def fit_declared(
 ) -> tuple[DeclaredModel, ...]:
     formula, fitted = parse_formula(text), []
     known: dict[str, Any] = {}
-    for name, columns, kept in _tables(tasks, blocks):
+    for label, columns, kept in _tables(tasks, blocks):
         people = columns["participant"]
         for covariate, values in covariates.items():
             cells = np.array([values.get(person) for person in people.names], object)[people.codes]
             columns.setdefault(identifier(covariate), cells)
         known |= columns
+        # A table's headers are read without regard to letter case.
+        columns |= {
+            name: columns[name.lower()] for name in formula.names if name not in columns and name.lower() in columns
+        }
         if set(formula.names) <= set(columns):
-            fitted.append(_fit(name, formula, columns, np.flatnonzero(kept)))
+            fitted.append(_fit(label, formula, columns, np.flatnonzero(kept)))
     if fitted:
         return tuple(fitted)
     missing = ", ".join(name for name in formula.names if name not in known) or "all of the formula's columns"
@@ -47,6 +51,8 @@ def _tables(tasks: Sequence[Task], blocks: Sequence[Block]) -> Iterator[tuple[st
             }
             yield f"{task_title(task.name)}, {task.dataset}", columns, ~task.excluded
     for block in blocks:
+        if len(block.item.names) == 1:  # A questionnaire's answers enter as covariates.
+            continue
         columns = {**block.columns, **block.factors, "participant": block.participant, "item": block.item}
         columns |= {measure.name: values for measure, values in block.measures.items()}
         columns["advice_right"] = block.advice_right

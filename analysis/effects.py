@@ -19,13 +19,14 @@ from analysis.stats.pairing import FEW_ITEMS
 from analysis.trials import Block
 from analysis.wording import Subject, with_effect_verdicts, with_verdicts
 
+LARGEST_INTERACTION = 4
 MAX_SIMPLE_CONTRASTS = 24
 # A fit takes longer with more participants, and adds less: min F' then has nearly the model's power.
 MANY_PARTICIPANTS = 500
 MAX_LOGISTIC_TRIALS = 12_000
 FEW = "a cell has fewer than two participants"
 NO_VARIANCE = "the result is the same for every participant, so there is no variance"
-FEW_SHARED = "a cell has fewer than two items"
+FEW_SHARED = "the answers are not about two or more items in each cell"
 
 
 class Tests:
@@ -147,7 +148,7 @@ def analyze_measure(
     for planned in families:
         family = [found for name, pair, at in planned if (found := tests.contrast({name: pair}, at))]
         contrasts += [with_verdicts(each, subject, "two-sided", len(family)) for each in with_holm(family)]
-    effects = [tests.effect(term) for term in terms_of(factors)]
+    effects = [tests.effect(term) for term in terms_of(factors) if len(term) <= LARGEST_INTERACTION]
     adjusted = holm(np.array([effect.p for effect in effects], float)).tolist()
     effects = [replace(e, p_holm=None if e.p is None else p) for e, p in zip(effects, adjusted, strict=True)]
     formula, models = design_formula(observations, identifier(measure.name)), []

@@ -51,7 +51,7 @@ def analyze(
         raise AnalysisError(f"The chance level must be a number, not {chance}.")
     trials = trials or Trials(())
     level, levels = (
-        reference or responses.reference,
+        reference or trials.reference or responses.reference,
         [n for b in trials.blocks for f in b.factors.values() for n in f.names],
     )
     if name_key(reference or "") in set(map(name_key, levels)) - set(map(name_key, responses.methods)):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, Literal
 
@@ -19,24 +19,28 @@ TRIAL_COLUMNS = ("participant", "item", "truth", "prediction", "final")
 OPTIONAL_TRIAL_COLUMNS = ("first", "block", "position", "excluded", "simulated")
 SECONDS = re.compile(r"seconds(_\w+)?|\w+_seconds")
 BASELINES = ("none", "no_model", "control", "baseline", "no", "false", "without", "hidden")
-MAX_FACTORS = 5
-MAX_LEVELS = 20
-MAX_CELLS = 200
+MAX_FACTORS = 10
+MAX_LEVELS = 50
+MAX_CELLS = 256
 MAX_BLOCKS = 50
 
 
 @dataclass(frozen=True)
-class Question:
+class Scoring:
     """How a column of answers is scored.
 
     A `decision` among classes and an `estimate` of a number are scored `against` a column. A `rating` is any number
-    taken as it is. A `choice` gives the share of each option.
+    taken as it is, and a `flag` is 0 or 1.
+    A `choice` gives the share of each of its `options`. A `scale` is the mean of its `parts`.
     """
 
-    kind: Literal["decision", "estimate", "rating", "choice"]
+    kind: Literal["decision", "estimate", "rating", "flag", "choice", "scale"]
     against: Literal["truth", "prediction"] = "truth"
     bounds: tuple[float, float] = UNBOUNDED
     text: str = ""
+    options: tuple[str, ...] = ()
+    parts: Mapping[str, bool] = field(default_factory=dict)
+    """Columns of ratings, and whether each is reversed within the bounds."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,8 @@ class Block:
 class Trials:
     blocks: tuple[Block, ...]
     simulated: bool = False
+    reference: str = ""
+    """The declared level to compare each other one with."""
     notes: tuple[str, ...] = ()
     """What the reader assumed or left out, for the report to say."""
 
@@ -72,7 +78,7 @@ def parse_trials(
     table: Any,
     factors: Sequence[str] | Mapping[str, Sequence[str]] = (),
     *,
-    questions: Mapping[str, Question] | None = None,
+    questions: Mapping[str, Scoring] | None = None,
     ratings: Sequence[str] = (),
     decisions: Literal["classes", "numbers"] | None = None,
     covariates: Sequence[str] = (),
@@ -86,10 +92,10 @@ def parse_trials(
     `covariates` is listed as unused. `rows` and `source` are the rows' numbers and the file's name, for messages.
     """
     place, lead = place_in(source, rows), f"{source}: " if source else ""
-    asked = [*factors, *(ratings if questions is None else questions)]
+    asked = [*factors, *(ratings if questions is None else (name for name in questions if not questions[name].parts))]
     required = [*(TRIAL_COLUMNS if questions is None else TRIAL_COLUMNS[:2]), *map(header_key, asked)]
     cells = read_columns(table, required, lead)
-    if len(set(map(identifier, map(header_key, asked)))) < len(asked) or set(factors) & set(TRIAL_COLUMNS[:2]):
+    if len({identifier(header_key(name)) for name in asked}) < len(asked) or set(factors) & set(TRIAL_COLUMNS[:2]):
         raise AnalysisError("Name each factor and rating once, and neither participant nor item as one.")
     if len(factors) > MAX_FACTORS:
         raise AnalysisError(f"There are {len(factors)} factors; the limit is {MAX_FACTORS}.")
@@ -112,12 +118,12 @@ def parse_trials(
             numbers = decisions == "numbers" if decisions else reader.looks_numeric()
             if numbers and not decisions:
                 notes.append(f"The answers in {name} were read as numbers to estimate, not as classes.")
-            own = dict.fromkeys(filter(cells.get, ("first", "final")), Question("estimate" if numbers else "decision"))
+            own = dict.fromkeys(filter(cells.get, ("first", "final")), Scoring("estimate" if numbers else "decision"))
             reader.check_spelling(numbers)
-            own |= dict.fromkeys(ratings, Question("rating"))
+            own |= dict.fromkeys(ratings, Scoring("rating"))
         blocks.append(reader.block(name, factors, own))
     simulated = "simulated" in cells and bool(Column("simulated", cells["simulated"], place).flags().any())
-    return Trials(tuple(blocks), simulated, tuple(notes))
+    return Trials(tuple(blocks), simulated, notes=tuple(notes))
 
 
 class _Reader:
@@ -133,7 +139,7 @@ class _Reader:
     def column(self, name: str) -> Column:
         return Column(name, self.cells.get(header_key(name), [""] * self.size), self.place)
 
-    def block(self, name: str, factors: Any, questions: Mapping[str, Question]) -> Block:
+    def block(self, name: str, factors: Any, questions: Mapping[str, Scoring]) -> Block:
         participant, item = self._filled("participant"), self._filled("item")
         levels = {each: self._factor(each, factors[each] if isinstance(factors, Mapping) else ()) for each in factors}
         levels = {each: labels for each, labels in levels.items() if labels.names}
@@ -207,7 +213,7 @@ class _Reader:
             for column in map(self.column, names)
         ]
 
-    def _of_decisions(self, questions: Mapping[str, Question]) -> Iterator[tuple[Measure, np.ndarray]]:
+    def _of_decisions(self, questions: Mapping[str, Scoring]) -> Iterator[tuple[Measure, np.ndarray]]:
         """`final` has the measures of reliance. Any other decision has only its accuracy, or its error."""
         decisions = {name: each for name, each in questions.items() if each.kind in ("decision", "estimate")}
         for name, question in sorted(decisions.items(), key=lambda each: each[0] != "final"):
@@ -228,19 +234,34 @@ class _Reader:
                 own = replace(own, name=f"{name}_{main.name}", title=f"{main.title} on “{name}”")
             yield own, definitions[0](trials)
 
-    def _of_others(self, questions: Mapping[str, Question]) -> Iterator[tuple[Measure, np.ndarray]]:
+    def _of_others(self, questions: Mapping[str, Scoring]) -> Iterator[tuple[Measure, np.ndarray]]:
         for name, question in questions.items():
             meaning = f"The answer to {f'“{question.text}”' if question.text else name}."
             if question.kind == "rating":
                 measure = Measure(name, name, meaning, "number", question.bounds, f"number(`{identifier(name)}`)")
                 yield measure, self.column(name).numbers()
+            elif question.kind == "flag":
+                yield (
+                    Measure(name, name.replace("_", " "), question.text, r=f"number(`{identifier(name)}`)"),
+                    self.column(name).numbers(),
+                )
             elif question.kind == "choice":
                 chosen = self.column(name).labels()
                 # Of two options, the second's share says nothing more.
-                for code, option in enumerate(chosen.names[: 1 if len(chosen.names) == 2 else MAX_LEVELS]):
+                for option in question.options[: 1 if len(question.options) == 2 else MAX_LEVELS]:
                     r = f"`{identifier(name)}` == {r_string(option)}"
-                    measure = Measure(f"{name}:{option}", f"the share choosing {option} in {name}", meaning, r=r)
-                    yield measure, np.where(chosen.codes < 0, np.nan, chosen.codes == code)
+                    measure = Measure(f"{name}:{option}", f"the share choosing {option} in “{name}”", meaning, r=r)
+                    hits = np.array([*(name_key(each) == name_key(option) for each in chosen.names), np.nan])
+                    yield measure, hits[chosen.codes]
+            elif question.kind == "scale":
+                turn, ratings, terms = sum(question.bounds), [], []
+                for part, reverse in question.parts.items():
+                    ratings.append(turn - self.column(part).numbers() if reverse else self.column(part).numbers())
+                    terms.append(f"{turn:g} - " * reverse + f"number(`{identifier(part)}`)")
+                if len(terms) > 1:
+                    meaning = f"The mean of {len(terms)} ratings, reversed where declared, where all were given."
+                r = f"({' + '.join(terms)}) / {len(terms)}"
+                yield Measure(name, name, meaning, "number", question.bounds, r), np.mean(ratings, axis=0)
 
     def _of_seconds(self) -> Iterator[tuple[Measure, np.ndarray]]:
         if steps := ["seconds"] if "seconds" in self.cells else list(filter(SECONDS.fullmatch, self.cells)):

@@ -56,6 +56,15 @@ def delete(names: Iterable[str]) -> None:
         _local_copy(name).unlink(missing_ok=True)
 
 
+def kept_reports(study: int) -> Path:
+    """The folder in which a study's last reports wait for the next visit."""
+    return _local_copy(f"reports/{study}")
+
+
+def forget_reports(study: int) -> None:
+    shutil.rmtree(kept_reports(study), ignore_errors=True)
+
+
 def _local_copy(name: str) -> Path:
     return Path(settings.XAISTUDY_HOME, settings.CACHE_FOLDER, name)
 

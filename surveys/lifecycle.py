@@ -15,10 +15,11 @@ from django.utils import timezone
 
 from surveys.cleanup import delete_unused, scrub_database, used_by
 from surveys.errors import StudyError
-from surveys.files import Stored
+from surveys.files import Stored, forget_reports
 from surveys.models import Participant, ProlificStudy, RegisteredCode, Researcher, Study
 from surveys.schema import Holds
 from surveys.spec import StudySpec, parse_spec
+from surveys.spec.outcomes import check_analysis
 from surveys.spec.prolific_rules import require_rules_kept
 
 REOPENING_AFTER_PURGE = (
@@ -112,6 +113,10 @@ def open_study(study: Study, *, despite_purge: bool = False) -> None:
             raise StudyError(f"{REOPENING_AFTER_PURGE} To reopen it all the same, use its Open page in the admin.")
         if study.state == Study.State.DRAFT:
             require_rules_kept(study.spec)
+            try:
+                check_analysis(study.spec, study.items)
+            except ValueError as error:
+                raise StudyError(str(error)) from None
             study.frozen_hash, study.opened_at = content_hash(study), timezone.now()
         study.state = Study.State.OPEN
         study.save()
@@ -144,6 +149,7 @@ def delete_study(study: Study) -> None:
         if study.participants.filter(kind=Participant.Kind.REAL).exists():
             raise StudyError(f"The study {study.slug!r} has participants, so it cannot be deleted.")
         released = used_by(Study.objects.filter(pk=study.pk))
+        forget_reports(study.pk)
         study.participants.all().delete()
         study.delete()
         delete_unused(released)

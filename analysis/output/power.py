@@ -66,14 +66,17 @@ def advice(plan: Plan) -> list[str]:
             "effect is mostly noise: state the smallest effect that would matter instead."
         )
     for verdict, lead in VERDICTS.items():
-        enough = [(n, items) for items in _items(plan) if (n := plan.needed(items, verdict))]
+        enough = [
+            (n, items) for items in _items(plan) if items not in plan.impossible and (n := plan.needed(items, verdict))
+        ]
         if enough:
             sizes = "; ".join(f"{counted(n, 'participant')} with {counted(items, 'item')}" for n, items in enough)
             sentences.append(f"{lead}, {TARGET:.0%} power takes: {sizes}.")
-        else:
-            best = max(getattr(cell, verdict) for cell in plan.cells)
+        elif possible := [cell for cell in plan.cells if cell.items not in plan.impossible]:
+            best = max(getattr(cell, verdict) for cell in possible)
             sentences.append(f"{lead}, none of these sizes reaches {TARGET:.0%} power; the best has {best:.0%}.")
-    return sentences
+    sentences += [f"The block cannot have {counted(n, 'item')}: {why}." for n, why in plan.impossible.items()]
+    return sentences + [plan.remark] * bool(plan.remark)
 
 
 def power_tables(plan: Plan) -> dict[str, Table]:

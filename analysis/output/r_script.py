@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 
+import numpy as np
+
 from analysis.output.tables import heading
 from analysis.results import Analysis, Contrast, MeasureAnalysis, Results
 from analysis.stats.formula import NAME, identifier, parse_formula
@@ -58,9 +60,10 @@ def _task(analysis: Analysis, results: Results) -> Iterator[str]:
 def _block(block: Block, results: Results) -> Iterator[str]:
     factors = _levels({name: labels.names for name, labels in block.factors.items()})
     if all(measure.r for measure in block.measures):
-        yield f"\ndata <- block_rows({r_string(block.name)}, {factors})"
-        for measure in block.measures:
-            yield f"data$`{identifier(measure.name)}` <- as.numeric(with(data, {measure.r}))"
+        yield f"\ndata <- block_rows({_vector(block.name.split(' + '))}, {factors})"
+        for measure, values in block.measures.items():
+            if not np.isnan(values).all():
+                yield f"data$`{identifier(measure.name)}` <- as.numeric(with(data, {measure.r}))"
         for found in results.measures:
             if found.block == block.name:
                 hypotheses = (

@@ -1,8 +1,8 @@
 """Power over a grid of participants and items, through the analysis's own pairing, tests and correction."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
@@ -47,6 +47,9 @@ class Plan:
     scenario: Scenario
     studies: int
     cells: tuple[Power, ...]
+    impossible: Mapping[int, str] = field(default_factory=dict)
+    """The numbers of items that the study cannot have, each with the reason."""
+    remark: str = ""
 
     def needed(self, items: int, verdict: str) -> int | None:
         """The fewest participants on the grid who reach the target power."""
@@ -64,10 +67,7 @@ def plan(
     max_answers: int = MAX_ANSWERS,
 ) -> Plan:
     """`participants` are totals over all arms; `items` are the different examples in the block."""
-    fewest_people = math.ceil(
-        (2 * scenario.methods if scenario.design == "between" else 2) / scenario.participant_share
-    )
-    participants = _axis("participants", participants, PARTICIPANTS, fewest_people)
+    participants = _axis("participants", participants, PARTICIPANTS, scenario.fewest_participants)
     items = _axis("items", items, ITEMS, scenario.fewest_items)
     if not 1 <= studies <= MAX_STUDIES:
         raise AnalysisError(f"Simulate 1 to {MAX_STUDIES:,} studies, not {studies:,}.")

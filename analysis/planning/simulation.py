@@ -91,6 +91,10 @@ class Scenario:
         return self.outcome in ("accuracy", "change")
 
     @property
+    def fewest_participants(self) -> int:
+        return math.ceil((2 * self.methods if self.design == "between" else 2) / self.participant_share - 1e-9)
+
+    @property
     def fewest_items(self) -> int:
         return math.ceil((self.methods if self.design == "rotated" else 1) / self.item_share - 1e-9)
 

@@ -20,6 +20,7 @@ from analysis.stats.mixed import Family, MixedModel, fit_formula
 # With fewer, the model errs too often (benchmarks/calibration.py), and min F' gives the verdict.
 FEWEST_ITEMS = 6
 FEWEST_PARTICIPANTS = 10
+MAX_CELLS = 16
 MAX_CROSSED_LEVELS = 600  # The time of a fit grows with the cube of the smaller of the two crossed sides.
 NO_VARIANCE = 1e-4  # lme4's threshold for a singular fit, relative to the residual
 
@@ -73,6 +74,8 @@ def fit_design(observations: Observations, formula: Formula, family: Family = "g
 
 def why_no_model(observations: Observations) -> str | None:
     """Why the design is outside those on which the model's verdict has been calibrated."""
+    if observations.cell.max() >= MAX_CELLS:
+        return f"there are more than {MAX_CELLS} conditions"
     first = np.unique(combined([observations.cell, observations.item]), return_index=True)[1]
     if np.bincount(observations.cell[first]).min() < FEWEST_ITEMS:
         return f"a condition has fewer than {FEWEST_ITEMS} items"

@@ -1,10 +1,9 @@
-"""The Results page. The analysis is imported in the views, so that the server starts without scipy."""
+"""The Results page."""
 
 import io
 import zipfile
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import TYPE_CHECKING
 
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 from csp.decorators import csp
@@ -14,23 +13,21 @@ from django.views.decorators.clickjacking import xframe_options_sameorigin
 from surveys.admin.pages import StudyView, render_page, study_page
 from surveys.errors import StudyError
 from surveys.models import Participant, Study
-
-if TYPE_CHECKING:
-    from surveys.results.roster import Entry
+from surveys.results.export import export_files
+from surveys.results.report import report_page, study_report
+from surveys.results.roster import Entry, roster
+from surveys.results.sources import kind_of, plain_errors, why_no_results
 
 # The report is one file with its own styles and pictures, and no script.
 REPORT_POLICY = {"default-src": [NONE], "style-src": [UNSAFE_INLINE], "img-src": ["data:"], "frame-ancestors": [SELF]}
 
 
 def _kind(request: HttpRequest) -> Participant.Kind:
-    return Participant.Kind.SIMULATED if request.GET.get("simulated") else Participant.Kind.REAL
+    return kind_of(bool(request.GET.get("simulated")))
 
 
 @study_page("results/", "results", tab="Results", order=50)
 def results(request: HttpRequest, study: Study) -> HttpResponse:
-    from surveys.results.roster import roster
-    from surveys.results.sources import why_no_results
-
     kind = _kind(request)
     entries = roster(study, kind)
     context = {
@@ -42,14 +39,11 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
     return render_page(request, study, "admin/surveys/results.html", context)
 
 
-def _from_answers(view: Callable[[Study, Participant.Kind, Sequence["Entry"]], HttpResponseBase]) -> StudyView:
+def _from_answers(view: Callable[[Study, Participant.Kind, Sequence[Entry]], HttpResponseBase]) -> StudyView:
     """Gives the view the participants asked for, and answers in plain words when there is nothing to show."""
 
     @wraps(view)
     def wrapped(request: HttpRequest, study: Study) -> HttpResponseBase:
-        from surveys.results.roster import roster
-        from surveys.results.sources import plain_errors
-
         try:
             with plain_errors():
                 return view(study, _kind(request), roster(study, _kind(request)))
@@ -63,25 +57,19 @@ def _from_answers(view: Callable[[Study, Participant.Kind, Sequence["Entry"]], H
 @xframe_options_sameorigin
 @csp(REPORT_POLICY)
 @_from_answers
-def report(study: Study, kind: Participant.Kind, entries: Sequence["Entry"]) -> HttpResponse:
-    from surveys.results.report import study_report
-
-    return HttpResponse(study_report(study, kind, entries).html())
+def report(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> HttpResponse:
+    return HttpResponse(report_page(study, kind, entries))
 
 
 @study_page("results/report.zip", "report_files")
 @_from_answers
-def report_files(study: Study, kind: Participant.Kind, entries: Sequence["Entry"]) -> FileResponse:
-    from surveys.results.report import study_report
-
+def report_files(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> FileResponse:
     return _download(study, kind, "report", study_report(study, kind, entries).files())
 
 
 @study_page("results/data.zip", "export")
 @_from_answers
-def export(study: Study, kind: Participant.Kind, entries: Sequence["Entry"]) -> FileResponse:
-    from surveys.results.export import export_files
-
+def export(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> FileResponse:
     return _download(study, kind, "data", export_files(study, kind, entries))
 
 

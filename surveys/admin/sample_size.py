@@ -1,13 +1,26 @@
-"""The Sample size page. The analysis is imported in the view, so that the server starts without scipy."""
+"""The Sample size page."""
 
 from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
+from analysis.output.power import advice, assumptions, draw_power, power_tables
+from analysis.output.report import svg_url
+from analysis.planning.power import TARGET
 from surveys.admin.pages import render_page, study_page
 from surveys.errors import StudyError
 from surveys.models import Participant, Study
+from surveys.results.planning import (
+    find_target,
+    plannable,
+    plannable_effects,
+    plannable_measures,
+    scenario_for,
+    study_pilot,
+)
+from surveys.results.sample_size import plan_study
+from surveys.results.sources import plain_errors
 
 MAX_SIZES = 12
 MAX_ANSWERS = 400_000  # in the largest simulated study, so that the page answers within seconds
@@ -24,7 +37,9 @@ class SizesField(forms.RegexField):
 
 
 class PlanForm(forms.Form):
-    block = forms.TypedChoiceField(coerce=int, help_text="The questions to plan for.")
+    block = forms.ChoiceField(label="Plan for", help_text="A hypothesis, or a block of questions.")
+    measure = forms.ChoiceField(required=False, help_text="For a block: what is compared.")
+    factor = forms.ChoiceField(required=False, help_text="For a block: a main effect or an interaction.")
     pilot = forms.ChoiceField(
         label="Variation",
         required=False,
@@ -35,20 +50,22 @@ class PlanForm(forms.Form):
         ],
         help_text="How much participants and items differ.",
     )
-    effect = forms.FloatField(required=False, help_text="One method's lead; 0.1 is ten points of accuracy.")
+    effect = forms.FloatField(required=False, help_text="The smallest that would matter; 0.1 is ten points.")
     participants = SizesField(help_text="Totals to try, such as 20 40 80.")
     items = SizesField(help_text="Numbers of items to try.")
 
 
 @study_page("sample-size/", "sample_size", tab="Sample size", order=60)
 def sample_size(request: HttpRequest, study: Study) -> HttpResponse:
-    from surveys.results.planning import plannable_blocks
-    from surveys.results.sources import plain_errors
-
     context: dict[str, Any] = {}
-    if blocks := plannable_blocks(study):
+    if blocks := plannable(study):
         context["form"] = form = PlanForm(request.GET or None, label_suffix="")
-        form.fields["block"].choices = [(n, f"{n}. {label}") for n, label in blocks.items()]  # type: ignore[attr-defined]
+        fields: Any = form.fields
+        fields["block"].choices = [(name, f"{name}. {label}") for name, label in blocks.items()]
+        for name, own in (("measure", plannable_measures(study)), ("factor", plannable_effects(study))):
+            fields[name].choices = [("", "The main one"), *((each, each.replace(":", " × ")) for each in own)]
+            if len(own) < 2:
+                del fields[name]
         try:
             with plain_errors():
                 context |= _plan(study, **form.cleaned_data) if form.is_valid() else {}
@@ -58,16 +75,11 @@ def sample_size(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _plan(
-    study: Study, block: int, pilot: str, effect: float | None, participants: list[int], items: list[int]
+    study: Study, block: str, pilot: str, effect: float | None, measure: str = "", factor: str = "", **sizes: Any
 ) -> dict[str, Any]:
-    from analysis.output.power import advice, assumptions, draw_power, power_tables
-    from analysis.output.report import svg_url
-    from analysis.planning import plan
-    from analysis.planning.power import TARGET
-    from surveys.results.planning import block_scenario, items_to_try, study_pilot
-
-    scenario = block_scenario(study, block, study_pilot(study, Participant.Kind(pilot)) if pilot else None, effect)
-    found = plan(scenario, participants, items or items_to_try(study, block, scenario), max_answers=MAX_ANSWERS)
+    target = find_target(study, block, measure, factor)
+    answers = study_pilot(study, Participant.Kind(pilot), target) if pilot else None
+    found = plan_study(study, target, scenario_for(study, target, answers, effect), **sizes, max_answers=MAX_ANSWERS)
     picture = draw_power(found, ["svg"])
     return {
         "advice": advice(found),

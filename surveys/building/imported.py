@@ -1,12 +1,13 @@
 """The items and stimuli of a study's imported item sets. They are quick to make, so they need no job."""
 
 import io
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from explain.render import Figure
 from surveys import files
 from surveys.errors import StudyError
-from surveys.items.imported import File, open_items
+from surveys.items.imported import File, ItemSet, open_items
 from surveys.lifecycle import uploads_of
 from surveys.models import Stimulus, Study
 from surveys.trials import Item
@@ -22,15 +23,9 @@ class Imported:
 
 
 def import_items(study: Study) -> Imported:
-    spec, uploads, imported = study.spec, uploads_of(study), Imported()
-
-    def stored(path: str) -> File:
-        if path not in uploads:
-            raise StudyError(f"The file {path} has not been uploaded.")
-        return files.local_path(uploads[path].stored.name), uploads[path].name
-
-    for name, each in spec.imported_sets.items():
-        with open_items(name, each, stored(each.path), stored(each.pictures) if each.pictures else None) as found:
+    spec, imported = study.spec, Imported()
+    for name in spec.imported_sets:
+        with _opened(study, name) as found:
             selected = select_imported(spec.trials_on(name), found, spec.seed)
             imported.items |= selected
             imported.notes += found.rows.notes
@@ -49,3 +44,21 @@ def _stimulus(study: Study, key: str, figure: Figure) -> Stimulus:
         html=figure.html or "",
         **{name: getattr(figure, name) for name in ("width", "height", "reading", "alt")},
     )
+
+
+def count_available(study: Study, place: int) -> int:
+    """How many items a block on an imported set could use, if its `count` allowed."""
+    block = study.spec.trial_blocks[place].model_copy(update={"count": None, "items_each": 1})
+    with _opened(study, block.items) as found:
+        return len(select_imported({place: block}, found, study.spec.seed)[place])
+
+
+def _opened(study: Study, name: str) -> AbstractContextManager[ItemSet]:
+    uploads, each = uploads_of(study), study.spec.imported_sets[name]
+
+    def stored(path: str) -> File:
+        if path not in uploads:
+            raise StudyError(f"The file {path} has not been uploaded.")
+        return files.local_path(uploads[path].stored.name), uploads[path].name
+
+    return open_items(name, each, stored(each.path), stored(each.pictures) if each.pictures else None)

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from surveys.cleanup import scrub_database
 from surveys.errors import StudyError
+from surveys.files import forget_reports
 from surveys.lifecycle import locked
 from surveys.models import Answer, Bonus, BonusPayment, Participant, Study
 from surveys.recruitment.earnings import money
@@ -31,6 +32,7 @@ def withdraw(participant: Participant) -> None:
         failed_checks=0,
     )
     Answer.objects.filter(trial__participant=participant).delete()
+    forget_reports(participant.study_id)
     scrub_database(MB_REWRITTEN_ON_WITHDRAWAL)
 
 

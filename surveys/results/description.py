@@ -4,37 +4,72 @@ from collections import Counter
 from collections.abc import Sequence
 
 from analysis.wording import counted
+from surveys.design import When
+from surveys.items.item import WRONG
 from surveys.models import Participant, Study
 from surveys.recruitment.flags import FLAGS
 from surveys.results.roster import COUNTED, Entry
 from surveys.results.variants import describe_variants
-from surveys.trials import ExplanationBlock
+from surveys.trials import ExplanationBlock, Item, Trials
 
 
 def describe_study(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> str:
-    spec = study.spec
-    blocks = spec.explanation_blocks
-    models = dict.fromkeys(name for block in blocks.values() for name in block.models)
     software = ", ".join(f"{name} {version}" for name, version in study.versions.items())
-    rules = ", ".join(words for flag, words in FLAGS.items() if getattr(spec.exclusions, flag))
-    frozen = (
-        f"The study was frozen on {study.opened_at:%Y-%m-%d} with the SHA-256 hash {study.frozen_hash}."
-        if study.opened_at
-        else "The study is a draft and has not been frozen."
-    )
+    rules = ", ".join(words for flag, words in FLAGS.items() if getattr(study.spec.exclusions, flag))
     return " ".join(
         [
             _participants(kind, entries),
             *([f"Rules declared in advance excluded participants for: {rules}."] if rules else []),
-            *(_model(study, name) for name in models),
-            *(_block(block, spec.dataset_of(block.models[0])) for block in blocks.values()),
-            *describe_variants(study),
-            "Participants were not told which method or model they saw.",
-            f"Their sequences were randomised and counterbalanced from seed {spec.seed}.",
-            f"Stimuli were built with {software}.",
-            frozen,
+            *describe_design(study),
+            *([f"Stimuli were built with {software}."] if software else []),
+            describe_freezing(study),
         ]
     )
+
+
+def describe_design(study: Study) -> list[str]:
+    spec = study.spec
+    models = dict.fromkeys(name for user in spec.model_users.values() for name in user.models)
+    factors = "; ".join(
+        f"{name} ({', '.join(factor.levels)}) {'between' if factor.between else 'within'} subjects"
+        for name, factor in spec.factors.items()
+    )
+    return [
+        *([f"The design had {counted(len(spec.factors), 'factor')}: {factors}."] if factors else []),
+        *(_model(study, name) for name in models),
+        *(_block(block, spec.dataset_of(block.models[0])) for block in spec.explanation_blocks.values()),
+        *(_trials(block, study.items[place] if study.items else []) for place, block in spec.trial_blocks.items()),
+        *describe_variants(study),
+        "Participants were not told the names of the methods, models or conditions. Their sequences were randomised "
+        f"and counterbalanced from seed {spec.seed}.",
+    ]
+
+
+def describe_freezing(study: Study) -> str:
+    if not study.opened_at:
+        return "The study is a draft and has not been frozen."
+    return f"The study was frozen on {study.opened_at:%Y-%m-%d} with the SHA-256 hash {study.frozen_hash}."
+
+
+def _trials(block: Trials, items: Sequence[Item]) -> str:
+    size = counted(count, "item") if (count := len(items) or block.count) else "the items"
+    wrong = f" ({errors} with a wrong prediction)" if (errors := sum(item.stratum == WRONG for item in items)) else ""
+    share = f", of which each participant saw {block.items_each}" if block.items_each else ""
+    steps = []
+    for number, step in enumerate(block.steps, start=1):
+        shown = ", ".join((each.part or "a fixed text") + _only(each.when) for each in step.show) or "nothing new"
+        asked = ", ".join(f"“{each.text}” ({each.name}){_only(each.when)}" for each in step.questions) or "nothing"
+        wait = f", after a wait of {step.wait:g} seconds" if step.wait else ""
+        steps.append(f"Step {number}{_only(step.when)} showed {shown} and asked {asked}{wait}.")
+    return (
+        f"The {'practice ' * block.practice}block {block.name}{_only(block.when)} used {size} of {block.items}{wrong}"
+        f"{share}{', with feedback after each' * block.feedback}. {' '.join(steps)}"
+    )
+
+
+def _only(when: When) -> str:
+    levels = " and ".join(f"{name} was {' or '.join(own)}" for name, own in when.items())
+    return f" (only where {levels})" if when else ""
 
 
 def _participants(kind: Participant.Kind, entries: Sequence[Entry]) -> str:

@@ -1,25 +1,31 @@
 """The anonymous export: no recruitment id, secret link, date or time of day."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
+from analysis.output.r_script import r_script
 from analysis.output.table import csv_file
 from surveys.models import Participant, Study
 from surveys.results.description import describe_study
-from surveys.results.questionnaires import questions_of, replies_of
+from surveys.results.questionnaires import Replies, replies_of
+from surveys.results.report import study_results
 from surveys.results.responses import tidy_table
 from surveys.results.roster import Entry
+from surveys.results.trial_measures import comparison_rows, covariates_of
+from surveys.results.trial_table import item_table, trial_table, with_protocol_decisions
+from surveys.spec import StudySpec
+from surveys.spec.outcomes import own_questions
 from surveys.trials.question import Question
 
 RESPONSES = {
     "participant": "A code in order of arrival",
     "dataset": "The dataset, numbered where two blocks ask the same question about it",
-    "task": "The question type; `type:measure` is a further measure of it",
+    "task": "The protocol, or `prefer` or `rank` in a block of trials; `task:measure` is a further measure",
     "item": "What the question was about; the numbers are places among the held-out examples",
     "method": "The explanation method; `none` is the prediction alone",
-    "value": "The outcome. In `rank_trust` it is the rank as given, 1 being best; "
+    "value": "The outcome. In `rank_trust` and `rank` it is the rank as given, 1 being best; "
     "in `simulate` after minus before; in a `seconds` or `rating` measure that number; elsewhere 1 is right or yes",
     "chance": "The value expected of someone who guesses",
     "side": "Where the right answer, or the ranked panel, stood",
@@ -29,6 +35,20 @@ RESPONSES = {
     "simulated": "1 if the answer comes from a script",
     "reference_method": "The method that the study declared as its reference",
     "alternative": "The direction that the study declared for the reference",
+}
+TRIALS = {
+    "participant": "As in responses.csv",
+    "block": "The block's name",
+    "item": "The item's id",
+    "position": "The trial's place in the block for this participant, from 1",
+    "truth": "The right answer",
+    "prediction": "The model's answer",
+    "confidence": "The model's confidence; `model_confidence` if a factor or a question has that name",
+    "seconds_1": "The time on the first step; `seconds_2` and so on are the later steps",
+    "requested_PART": "1 if a part on offer was asked for; `requested_PART_after` is after how many seconds",
+    "method": "In a protocol's rows, the explanation method; `final` is then the answer",
+    "excluded": "Why the participant does not count; blank if they do",
+    "simulated": "1 if the answer comes from a script",
 }
 PARTICIPANTS = {
     "participant": "As in responses.csv",
@@ -49,27 +69,48 @@ REPLIES = {
 
 
 def export_files(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> dict[str, bytes]:
-    table = tidy_table(study, kind, entries)
-    columns = [table[name] for name in RESPONSES]
-    counted = (row for row, why in zip(zip(*columns, strict=True), table["excluded"], strict=True) if not why)
+    trials, replies = trial_table(study, kind, entries), replies_of(study, kind)
+    tidy = tidy_table(study, kind, entries, comparison_rows(study.spec, trials))
     people = ((e.code, e.condition, e.outcome, e.exclusion, "; ".join(e.flags), e.progress, e.minutes) for e in entries)
+    items = item_table(study)
     return {
-        "responses.csv": _csv(RESPONSES, counted),
-        "responses_all.csv": _csv(RESPONSES, zip(*columns, strict=True)),
+        **_counted_and_all("responses", {name: tidy[name] for name in RESPONSES}),
+        **_counted_and_all("trials", with_protocol_decisions(trials, study, kind, entries)),
+        "items.csv": _csv(items, zip(*items.values(), strict=True)),
         "participants.csv": _csv(PARTICIPANTS, people),
+        **_questionnaire_files(study, entries, replies),
+        **_model_files(study, kind, entries),
         "codebook.md": _codebook(study, kind, entries).encode(),
-    } | _questionnaire_files(study, kind, entries)
+    }
 
 
-def _questionnaire_files(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> dict[str, bytes]:
+def _counted_and_all(name: str, table: Mapping[str, list[Any]]) -> dict[str, bytes]:
+    rows = list(zip(*table.values(), strict=True))
+    counted = (row for row, why in zip(rows, table["excluded"], strict=True) if not why)
+    return {f"{name}.csv": _csv(table, counted), f"{name}_all.csv": _csv(table, rows)}
+
+
+def _model_files(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> dict[str, bytes]:
+    """The script has the formulas that the report ended up with, so it takes the analysis to write it."""
+    if not any(entry.counts for entry in entries):
+        return {}
+    results, trials, replies = study_results(study, kind, entries)
+    files = {"analysis.R": r_script(results, trials).encode()}
+    if study.spec.analysis.model and (covariates := covariates_of(study.spec, replies)):
+        rows = ([entry.code, *(each.get(entry.code) for each in covariates.values())] for entry in entries)
+        files["covariates.csv"] = _csv(["participant", *covariates], rows)
+    return files
+
+
+def _questionnaire_files(study: Study, entries: Sequence[Entry], replies: Replies) -> dict[str, bytes]:
     """Free text has a file of its own, because only there can people have named themselves."""
-    questions, replies = {q.name: q for q in questions_of(study)}, replies_of(study, kind)
+    questions = {question.name: question for question in own_questions(study.spec)}
     rows: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
     for entry in entries:
         for name, value in replies.get(entry.code, {}).items():
             question = questions[name]
-            score = question.score(value) if question.type == "likert" else None
-            rows["free_text.csv" if question.type == "text" else "questionnaires.csv"] += [
+            score = question.score(value) if question.kind.default_options else None
+            rows["questionnaires.csv" if question.kind.measured_as else "free_text.csv"] += [
                 (entry.code, entry.why_left_out, name, each, score)
                 for each in (value if question.multiple else [value])
             ]
@@ -93,11 +134,36 @@ def _codebook(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) ->
             "`xaistudy analyze_results --csv FILE` gives the study's results from either, and from the second also "
             "the results without exclusions.",
             _definitions(RESPONSES),
+            "## trials.csv and trials_all.csv",
+            "One row for each participant and trial, of those who count and of everyone. Practice blocks are there "
+            "too. A question of type text holds what people typed, so read it before publishing.",
+            _definitions(TRIALS | _trial_columns(study.spec)),
+            "## items.csv",
+            "One row for each block and item of the trials, with the further columns of the items' own table.",
+            _definitions({name: TRIALS[name] for name in ("block", "item")}),
+            "## analysis.R",
+            "Fits the report's mixed models with lme4: run `Rscript analysis.R` in this folder. If the study declared "
+            "a model of its own, covariates.csv has each participant's closed answers and scales for it.",
             "## participants.csv",
             _definitions(PARTICIPANTS),
-            *_describe_questions(questions_of(study)),
+            *_describe_questions(own_questions(study.spec)),
         ]
     )
+
+
+def _trial_columns(spec: StudySpec) -> dict[str, str]:
+    columns = {
+        name: f"A factor {'between' if f.between else 'within'} subjects: {', '.join(f.levels)}"
+        for name, f in spec.factors.items()
+    }
+    for question in (question for block in spec.trial_blocks.values() for question in block.questions):
+        points = "; ".join(f"{n} is {label}" for n, label in enumerate(question.labels, start=1))
+        sides = f". Columns that start with `{question.name}_` hold the ranks or the side, and the order shown"
+        meaning = f"The answer ({question.type}) to: {question.text}" + f" ({points})" * bool(
+            question.kind.default_options
+        )
+        columns[question.name] = " ".join((meaning + sides * question.kind.compares).replace("|", "/").split())
+    return columns
 
 
 def _describe_questions(questions: Sequence[Question]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from analysis.output import Column, Section, Table
+from analysis.output.table import COUNT
 from analysis.stats.estimates import one_sample
 from analysis.stats.reliability import cronbach_alpha
 from analysis.wording import Scale, counted
@@ -19,11 +20,7 @@ from surveys.trials.questionnaire import Questionnaire
 Replies = Mapping[str, Mapping[str, Any]]
 """By the participant's code, then the question's name. A skipped question is absent."""
 
-COUNT, NUMBER = "{:,}".format, Scale("number")
-
-
-def questions_of(study: Study) -> list[Question]:
-    return [question for block in _blocks(study).values() for question in block.questions]
+NUMBER = Scale("number")
 
 
 def replies_of(study: Study, kind: Participant.Kind) -> Replies:
@@ -54,7 +51,7 @@ def questionnaire_section(questions: Sequence[Question], replies: Replies, entri
         Table(
             "Ratings and numbers",
             [Column("Question"), Column("Text"), *summary],
-            [(q.name, q.text, *_summary(values[q.name])) for q in questions if q.type in ("likert", "number")],
+            [(q.name, q.text, *_summary(values[q.name])) for q in questions if q.kind.measured_as == "number"],
             "Ratings run from 1, as given.",
         ),
         Table(
@@ -64,7 +61,7 @@ def questionnaire_section(questions: Sequence[Question], replies: Replies, entri
             "Shares are of those who answered the question.",
         ),
     ]
-    texts = sum(len(values[q.name]) for q in questions if q.type == "text")
+    texts = sum(len(values[q.name]) for q in questions if not q.kind.measured_as)
     paragraphs = [f"The export's free_text.csv has the {counted(texts, 'written answer')}."] if texts else []
     return Section("Questionnaires", paragraphs, [table for table in tables if table.rows])
 
@@ -92,7 +89,9 @@ def _summary(values: Any) -> tuple[Any, ...]:
 
 
 def _counts(question: Question, values: list[Any]) -> Iterator[tuple[Any, ...]]:
-    if question.type == "likert":
+    if question.kind.measured_as == "number":
+        if not question.kind.default_options:  # A slider's options are the words at its ends.
+            return
         values = [question.labels[value - 1] for value in values]
     chosen = Counter(option for value in values for option in (value if question.multiple else [value]))
     for option in question.labels:

@@ -1,9 +1,9 @@
 """Stored answers as tidy responses."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import Any
 
@@ -66,12 +66,14 @@ def tidy_responses(study: Study, kind: Participant.Kind) -> Iterator[dict[str, A
             }
 
 
-def tidy_table(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> dict[str, list[Any]]:
-    """The rows as columns, with all else that the analysis needs, so that an export gives the same numbers."""
+def tidy_table(
+    study: Study, kind: Participant.Kind, entries: Sequence[Entry], further: Iterable[dict[str, Any]] = ()
+) -> dict[str, list[Any]]:
+    """These and `further` rows as columns, with all that an export needs to give the same numbers."""
     left_out = {entry.code: entry.why_left_out for entry in entries}
     table: dict[str, list[Any]] = {name: [] for name in ROW_COLUMNS}
     # Someone who started after the roster was read is not in it.
-    rows = (row for row in tidy_responses(study, kind) if row["participant"] in left_out)
+    rows = (row for row in chain(tidy_responses(study, kind), further) if row["participant"] in left_out)
     while batch := list(islice(rows, 5000)):
         for name, column in table.items():
             column += map(itemgetter(name), batch)

@@ -12,6 +12,20 @@ UNDER_WAY = "under way"
 DROPPED_OUT = "dropped out"
 COUNTED = "counted"
 EXCLUDED = "excluded"
+FIELDS = (
+    "study",
+    "number",
+    "slot",
+    "condition",
+    "state",
+    "exclusion",
+    "flags",
+    "position",
+    "length",
+    "started_at",
+    "seen_at",
+    "finished_at",
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +39,7 @@ class Entry:
     progress: float
     minutes: float | None
     """From consent to the end, for people who completed."""
+    slot: int = 0
 
     @property
     def counts(self) -> bool:
@@ -39,7 +54,7 @@ def roster(study: Study, kind: Participant.Kind) -> list[Entry]:
     """Only those who completed and are not excluded count: the design is balanced on them."""
     idle_since = timezone.now() - timedelta(minutes=study.spec.recruitment.idle_minutes)
     entries = []
-    for participant in study.participants.filter(kind=kind).order_by("number"):
+    for participant in study.participants.filter(kind=kind).order_by("number").only(*FIELDS):
         minutes = None
         if participant.state == Participant.State.COMPLETED:
             outcome = EXCLUDED if participant.exclusion else COUNTED
@@ -52,5 +67,9 @@ def roster(study: Study, kind: Participant.Kind) -> list[Entry]:
         progress = round(min(1, participant.position / max(1, participant.length)), 3)
         code = Participant.code_for(kind, participant.number)
         flags = tuple(FLAGS[flag] for flag in participant.flags)
-        entries.append(Entry(code, participant.condition, outcome, participant.exclusion, flags, progress, minutes))
+        entries.append(
+            Entry(
+                code, participant.condition, outcome, participant.exclusion, flags, progress, minutes, participant.slot
+            )
+        )
     return entries

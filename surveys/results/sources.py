@@ -12,8 +12,11 @@ from analysis.trials import OPTIONAL_TRIAL_COLUMNS, TRIAL_COLUMNS
 from explain.data.tables import read_table
 from surveys.errors import StudyError
 from surveys.models import Participant, Study
+from surveys.results.questionnaires import Replies, replies_of
 from surveys.results.responses import tidy_table
 from surveys.results.roster import Entry
+from surveys.results.trial_measures import comparison_rows, study_trials
+from surveys.results.trial_table import trial_table
 
 
 @contextmanager
@@ -50,8 +53,14 @@ def read_trials(
     return parse_trials(table.columns, factors, rows=table.place, source=path.name, **options), table.notes
 
 
-def study_responses(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> Responses:
-    return parse_responses(tidy_table(study, kind, entries), source=f"Study {study.slug!r}")
+def study_answers(
+    study: Study, kind: Participant.Kind, entries: Sequence[Entry]
+) -> tuple[Responses | None, Trials, Replies]:
+    """The protocols' responses, the measures of the trials and the questionnaires, and the replies to the latter."""
+    trials, replies = trial_table(study, kind, entries), replies_of(study, kind)
+    tidy = tidy_table(study, kind, entries, comparison_rows(study.spec, trials))
+    responses = parse_responses(tidy, source=f"Study {study.slug!r}") if tidy["value"] else None
+    return responses, study_trials(study, kind, entries, trials, replies), replies
 
 
 def why_no_results(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> str:

@@ -8,7 +8,7 @@ from surveys.models import Participant, Study
 from surveys.results.responses import answers_by_block
 from surveys.results.roster import Entry
 from surveys.spec import StudySpec
-from surveys.trials import Trials
+from surveys.trials import ExplanationBlock, Trials
 from surveys.trials.base import Answered
 from surveys.trials.questions import Prompt
 
@@ -83,3 +83,29 @@ def item_table(study: Study) -> Columns:
     rows = list({(row["block"], row["item"]): row for row in rows}.values())
     names = dict.fromkeys(["block", "item", *(name for row in rows for name in row)])
     return {name: [row.get(name) for row in rows] for name in names}
+
+
+def with_protocol_decisions(table: Columns, study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> Columns:
+    """For the export, the table also gets the trials of the protocols in which people decide, with their `method`."""
+    blocks, datasets = study.spec.explanation_blocks, study.spec.dataset_labels()
+    deciding = [place for place, block in blocks.items() if type(block).decision is not ExplanationBlock.decision]
+    left_out, simulated, rows = (
+        {entry.code: entry.why_left_out for entry in entries},
+        int(kind == Participant.Kind.SIMULATED),
+        [],
+    )
+    for number, place, answers in answers_by_block(study, kind, deciding):
+        if (code := Participant.code_for(kind, number)) in left_out:
+            block, state = (
+                f"{blocks[place].ask} on {datasets[place]}",
+                {"excluded": left_out[code], "simulated": simulated},
+            )
+            for position, answer in enumerate(answers, start=1):
+                own = {"participant": code, "block": block, "item": answer.page.item, "position": position}
+                own |= {"method": answer.page.method, "seconds_1": answer.seconds}
+                rows.append(own | state | (blocks[place].decision(answer) or {}))
+    blank = [None] * len(table["item"])
+    return {
+        name: [*table.get(name, blank), *(row.get(name) for row in rows)]
+        for name in {**table, **(rows[0] if rows else {})}
+    }

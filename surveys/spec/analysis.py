@@ -1,22 +1,79 @@
 """The part of a study file that plans the analysis."""
 
+import re
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, field_validator, model_validator
 
-from surveys.schema import MethodName, SpecModel
+from surveys.schema import Line, MethodName, Name, SpecModel
+
+Direction = Literal["two-sided", "greater", "less"]
+
+# The grammar of analysis.stats.formula, which a participant's request must not import.
+NAME = r"[^\W\d_]\w*"
+_VARIABLE = rf"(?:(?:log|sqrt)\({NAME}\)|{NAME})"
+_TERM = rf"(?:[01]|{_VARIABLE}(?:[*:]{_VARIABLE})*)"
+_PART = rf"(?:{_TERM}|\({_TERM}(?:\+{_TERM})*\|{NAME}(?:[:/]{NAME})*\))"
+
+
+class HypothesisSpec(SpecModel):
+    """That a measure differs between two levels."""
+
+    measure: Line = Field(min_length=1)
+    """A measure such as accuracy, over_reliance or rair, or the name of a rating or a scale."""
+    compare: tuple[Line, ...] = Field(min_length=2, max_length=2)
+    """Two levels of one factor, or two methods. The difference is the first minus the second."""
+    direction: Direction = "two-sided"
+    """`greater` predicts that the measure is higher under the first level, and `less` that it is lower."""
+    smallest_effect: float | None = Field(None, gt=0, allow_inf_nan=False)
+    """The smallest difference that would matter, such as 0.05 for five points. It adds a test of equivalence."""
+    block: Line = ""
+    """The block's name, or a protocol's dataset, if several have the measure."""
+    factor: Line = ""
+    """The factor, if several have these two levels."""
+    at: dict[Name, Line] = {}
+    """Hold other factors at these levels. Otherwise the difference is averaged over them."""
+    versus: dict[Name, Line] = Field({}, max_length=1)
+    """For an interaction: another level of a factor in `at`. The difference there is subtracted."""
+
+    @model_validator(mode="after")
+    def _compares_different_things(self) -> Self:
+        if self.compare[0] == self.compare[1]:
+            raise ValueError("compare: give two different levels")
+        if any(self.at.get(name, level) == level for name, level in self.versus.items()):
+            raise ValueError("versus: give another level of a factor that stands in `at`")
+        return self
 
 
 class AnalysisSpec(SpecModel):
     """Declared before any answer comes in."""
 
     reference: MethodName = ""
-    """The method to compare each other one with. Without it, all pairs are compared."""
-    alternative: Literal["two-sided", "greater", "less"] = "two-sided"
-    """`greater` predicts that the reference does better than the others, and tests one-sidedly."""
+    """The method or level to compare each other one with. Without it, all pairs are compared."""
+    alternative: Direction = "two-sided"
+    """For the six protocols: `greater` predicts that the reference does better, and tests one-sidedly."""
+    hypotheses: tuple[HypothesisSpec, ...] = Field((), max_length=20)
+    """The report leads with these, and marks everything else as exploratory."""
+    model: Line = ""
+    """A mixed model of your own, such as: accuracy ~ explanation + age + (1 | participant) + (1 | item)."""
+
+    @field_validator("model")
+    @classmethod
+    def _is_a_formula(cls, text: str) -> str:
+        squeezed = re.sub(r"\s*([~+*:|/()])\s*", r"\1", text.strip())
+        if text and not re.fullmatch(rf"{_VARIABLE}~{_PART}(?:\+{_PART})*", squeezed):
+            raise ValueError(
+                "a formula takes column names, log() and sqrt(), the operators + * and :, and random terms with one "
+                "bar, as in: accuracy ~ explanation * tutorial + age + (1 | participant) + (1 | item)"
+            )
+        return text
 
     @model_validator(mode="after")
     def _direction_has_a_reference(self) -> Self:
         if self.alternative != "two-sided" and not self.reference:
             raise ValueError("a one-sided test needs a reference method")
         return self
+
+    @property
+    def model_columns(self) -> list[str]:
+        return re.findall(rf"\b({NAME})\b(?!\s*\()", self.model)

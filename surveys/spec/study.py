@@ -15,6 +15,7 @@ from surveys.items.sets import AnyItemSet, ComputedItems, ImportedItems
 from surveys.schema import CONTROL_METHOD, PATTERN_HINTS, Holds, Line, Markdown, Name, SpecModel, repeated, require
 from surveys.spec.analysis import AnalysisSpec
 from surveys.spec.design_rules import check_design
+from surveys.spec.outcomes import check_analysis
 from surveys.spec.recruitment import Exclusions, Recruitment
 from surveys.spec.sources import BUILT_IN_METHODS, STORED, DatasetSpec, DrawSpec, MethodSpec, ModelSpec
 from surveys.trials import Block, ExplanationBlock, Item, Trials, View, parse_block
@@ -91,6 +92,7 @@ class StudySpec(SpecModel):
                 raise ValueError(f"{key}: two are named '{twice}' but for letter case, which the results ignore")
         if self.analysis.reference:
             require("analysis.reference", "method in use", self.analysis.reference, self.condition_names)
+        check_analysis(self)
         return self
 
     @model_validator(mode="after")

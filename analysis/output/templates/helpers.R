@@ -36,9 +36,9 @@ among <- function(data, levels) {
   data
 }
 
-block_rows <- function(block, levels) {
+block_rows <- function(blocks, levels) {
   data <- read_export("trials.csv")
-  data <- among(data[data$block == block, ], levels)
+  data <- among(data[data$block %in% blocks, ], levels)
   data$advice_right <- number(data$prediction == data$truth)
   data
 }

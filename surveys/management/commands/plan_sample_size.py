@@ -1,17 +1,25 @@
 from argparse import ArgumentParser
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.conf import settings
+from rich.console import Console
 
+from analysis.output import save_files
+from analysis.output.power import advice, assumptions, plan_files, power_tables
+from analysis.output.terminal import print_table
+from analysis.planning import Plan, Scenario, plan, scenario_from_pilot
+from analysis.planning.simulation import shares_of
 from surveys.errors import StudyError
+from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand, prepare_database
+from surveys.results.planning import USUAL_EFFECT, USUAL_WRONG_SHARE, find_target, scenario_for, study_pilot
+from surveys.results.sample_size import plan_study
+from surveys.results.sources import kind_of, plain_errors, read_responses
+from surveys.spec.outcomes import OF_CLASSES
 
-if TYPE_CHECKING:
-    from analysis.planning import Scenario
-
-DESIGN_OPTIONS = ("outcome", "design", "methods", "baseline", "items_each", "one_sided", "all_pairs")
+DESIGN_OPTIONS = ("outcome", "design", "methods", "baseline", "items_each", "one_sided", "all_pairs", "interaction")
 SPREAD_OPTIONS = ("participant", "item", "participant_by_method", "item_by_method", "noise")
 
 
@@ -20,11 +28,11 @@ class Command(StudyCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug", nargs="?", help="take the design from this study")
+        parser.add_argument("--block", help="a block's number, or a hypothesis such as H1; by default the first")
+        parser.add_argument("--measure", help="such as over_reliance or rair; by default the main outcome")
+        parser.add_argument("--factor", help="the study's factor to test, or A:B for an interaction")
         parser.add_argument(
-            "--block", type=int, help="the study's block, counted from 1; by default the first to compare"
-        )
-        parser.add_argument(
-            "--effect", type=float, help="one method's lead over the others; by default 0.1 in accuracy or 0.5 ranks"
+            "--effect", type=float, help="the difference to find; by default the declared one, 0.1 of a share or 0.5"
         )
         parser.add_argument("--participants", type=int, nargs="+", metavar="N", help="totals to try")
         parser.add_argument("--items", type=int, nargs="+", metavar="N", help="numbers of items to try")
@@ -47,21 +55,14 @@ class Command(StudyCommand):
         design.add_argument("--items-each", type=int, help="how many of the items each participant sees")
         design.add_argument("--one-sided", action="store_true", default=None)
         design.add_argument("--all-pairs", action="store_true", default=None, help="no reference will be declared")
+        design.add_argument("--interaction", action="store_true", default=None, help="the effect is of a 2 x 2 one")
+        design.add_argument("--wrong-share", type=float, help="of the advice, without a study; by default 0.25")
         for name in SPREAD_OPTIONS:
             design.add_argument(f"--sd-{name.replace('_', '-')}", type=float, metavar="SD")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from rich.console import Console
-
-        from analysis.output import save_files
-        from analysis.output.power import advice, assumptions, plan_files, power_tables
-        from analysis.output.terminal import print_table
-        from analysis.planning import plan
-        from surveys.results.sources import plain_errors
-
         with plain_errors():
-            scenario, items = _scenario_and_items(options)
-            found = plan(scenario, options["participants"], items, **_given(options, ("studies", "seed")))
+            found = _plan(options)
         folder = options["out"] or settings.XAISTUDY_HOME / "reports" / f"{options['slug'] or 'plan'}.power"
         save_files(plan_files(found), folder)
         self.stdout.write(assumptions(found))
@@ -70,13 +71,9 @@ class Command(StudyCommand):
         self.stdout.write("\n".join(["", *advice(found), f"The plot is {folder / 'power.png'}."]))
 
 
-def _scenario_and_items(options: dict[str, Any]) -> "tuple[Scenario, list[int] | None]":
-    from analysis.planning import Scenario, scenario_from_pilot
-    from surveys.lifecycle import find_study
-    from surveys.results.planning import USUAL_EFFECT, block_scenario, items_to_try, study_pilot
-    from surveys.results.sources import kind_of, read_responses
-
-    design, items = _given(options, DESIGN_OPTIONS), options["items"]
+def _plan(options: dict[str, Any]) -> Plan:
+    design = _given(options, DESIGN_OPTIONS)
+    sizes = _given(options, ("participants", "items", "studies", "seed"))
     from_answers = options["pilot"] or options["simulated"]
     if options["csv"] and from_answers:
         raise StudyError("Give one source of pilot data: --csv, or the study's answers.")
@@ -84,21 +81,36 @@ def _scenario_and_items(options: dict[str, Any]) -> "tuple[Scenario, list[int] |
         raise StudyError("Pilot data sets the outcome, the design and the baseline, so leave those options out.")
     pilot = read_responses(options["csv"])[0] if options["csv"] else None
     in_file = _given(options, ("dataset", "task", "reference"))
-    from_study = options["slug"] or options["block"] is not None or from_answers
+    from_study = options["slug"] or options["block"] or options["factor"] or from_answers
     if in_file and (from_study or not pilot):
         raise StudyError(f"--{next(iter(in_file))} goes with --csv and no study. For a study, choose a --block.")
+
+    def with_spread(scenario: Scenario) -> Scenario:
+        return replace(scenario, spread=replace(scenario.spread, **_given(options, SPREAD_OPTIONS, prefix="sd_")))
+
     if from_study:
+        if options["wrong_share"] is not None or options["interaction"]:
+            raise StudyError("A study has its own share of wrong advice, and its interactions go by --factor A:B.")
         prepare_database()
         study = find_study(options["slug"])
-        pilot = study_pilot(study, kind_of(options["simulated"])) if from_answers else pilot
-        scenario = block_scenario(study, options["block"], pilot, options["effect"], **design)
-        items = items or items_to_try(study, options["block"], scenario)
-    elif pilot:
-        scenario = replace(scenario_from_pilot(pilot, effect=options["effect"], **in_file), **design)
-    else:
-        usual: dict[str, Any] = {"effect": USUAL_EFFECT[design.get("outcome", "accuracy")]}
-        scenario = Scenario(**usual | _given(options, ("effect",)) | design)
-    return replace(scenario, spread=replace(scenario.spread, **_given(options, SPREAD_OPTIONS, prefix="sd_"))), items
+        target = find_target(study, options["block"], options["measure"] or "", options["factor"] or "")
+        pilot = study_pilot(study, kind_of(options["simulated"]), target) if from_answers else pilot
+        return plan_study(
+            study, target, with_spread(scenario_for(study, target, pilot, options["effect"], **design)), **sizes
+        )
+    if options["interaction"]:
+        design = {"methods": 2, "design": "between"} | design
+    if measure := options["measure"]:
+        if measure not in OF_CLASSES or pilot:
+            raise StudyError(f"Without a study or pilot data, --measure is one of: {', '.join(OF_CLASSES)}.")
+        wrong_share = USUAL_WRONG_SHARE if options["wrong_share"] is None else options["wrong_share"]
+        design = {"measure": measure, "methods": 2, "design": "between", **shares_of(measure, wrong_share)} | design
+    if pilot:
+        return plan(
+            with_spread(replace(scenario_from_pilot(pilot, effect=options["effect"], **in_file), **design)), **sizes
+        )
+    usual: dict[str, Any] = {"effect": USUAL_EFFECT[design.get("outcome", "accuracy")]}
+    return plan(with_spread(Scenario(**usual | _given(options, ("effect",)) | design)), **sizes)
 
 
 def _given(options: dict[str, Any], names: tuple[str, ...], prefix: str = "") -> dict[str, Any]:

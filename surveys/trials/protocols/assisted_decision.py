@@ -25,6 +25,7 @@ class AssistedDecision(ClassChoiceBlock):
     """The share of items that the model gets wrong. 0.33 stands for a third, and so on."""
 
     label = "Decide with a model's help"
+    further_measures = ("over_reliance", "under_reliance", "seconds")
     seconds_per_page = 10
     allows_no_model = True
     heading = gettext_noop("Sort the examples")
@@ -51,6 +52,14 @@ class AssistedDecision(ClassChoiceBlock):
             gettext(COLOURS) * self.shows_explanations(page),
             gettext("The model is sometimes wrong, and the decision is yours."),
         ]
+
+    def decision(self, answer: Answered) -> dict[str, str]:
+        names, facts = self.options(answer.page), answer.page.facts
+        return {
+            "truth": names[facts["truth"]],
+            "prediction": names[facts["prediction"]],
+            "final": names[answer.value["choice"]],
+        }
 
     def measures(self, answers: Sequence[Answered]) -> Iterator[Measure]:
         for answer in answers:

@@ -37,6 +37,8 @@ class ExplanationBlock(Block):
 
     chance: ClassVar[float | None] = None
     """The main outcome's value for someone who guesses."""
+    further_measures: ClassVar[tuple[str, ...]] = ()
+    """The names that `measures` gives besides the main outcome, which a hypothesis may use."""
     allows_no_model: ClassVar[bool] = False
     heading: ClassVar[str] = gettext_noop("Instructions")
     task: ClassVar[tuple[str, ...]] = ()
@@ -160,6 +162,10 @@ class ExplanationBlock(Block):
     def measures(self, answers: Sequence[Answered]) -> Iterator[Measure]:
         """By default, the outcome is the stored value of the page's one question."""
         return (Measure(answer, answer.page.method, *answer.value.values()) for answer in answers)
+
+    def decision(self, answer: Answered) -> dict[str, str] | None:
+        """The `truth`, `prediction` and `final` answer for the trial table, where the answer is a decision."""
+        return None
 
     def guess(self, page: Page, prompt: Prompt, blind: Guess, earlier: Sequence[Answered]) -> Guess:
         return replace(blind, help=blind.skill.get(page.method, 0))

@@ -34,6 +34,7 @@ class Simulate(ClassChoiceBlock):
     """How many examples participants study in a round. The model gets half of them wrong."""
 
     label = "Predict the model, before and after explanations"
+    further_measures = ("before", "after")
     seconds_per_page = 8
     question = gettext_noop("Which class will the model predict?")
 

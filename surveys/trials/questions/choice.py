@@ -21,6 +21,7 @@ class Choice(Prompt):
     """The values that pass a screening or a check. Simulated participants give no others."""
 
     type = "choice"
+    measured_as = "choice"
     settings = frozenset({"options", "multiple", "accept"})
     widget = "options"
 

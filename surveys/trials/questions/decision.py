@@ -14,6 +14,7 @@ class Decision(Prompt):
     """The item's own question: a choice among its options, or a number where it has none."""
 
     type = "decision"
+    measured_as = "decision"
     settings = frozenset({"against", "minimum", "maximum"})
     needs_item = True
 

@@ -14,6 +14,8 @@ class Likert(Choice):
     """A rating. Its points run from low to high, and the results give their numbers, from 1."""
 
     type = "likert"
+    measured_as = "number"
+    is_rating = True
     settings = frozenset({"options", "scale", "reverse", "accept"})
     default_options = (
         gettext_noop("Strongly disagree"),

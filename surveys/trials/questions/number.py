@@ -21,6 +21,7 @@ class Number(Prompt):
     """The range that is allowed and passes any screening. Simulated participants stay within it."""
 
     type = "number"
+    measured_as = "number"
     settings = frozenset({"minimum", "maximum", "accept_from", "accept_to"})
 
     @classmethod

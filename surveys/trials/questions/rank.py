@@ -11,6 +11,7 @@ class Rank(Prefer):
     """Every one of several explanations gets a rank, 1 being best. Each has a menu of its own on its panel."""
 
     type = "rank"
+    measured_as = "ranks"
     widget = "ranks"
     seconds = 30
 

@@ -16,6 +16,7 @@ class Slider(Number):
     """A number between two ends. The page has an empty box, to which the script adds a slider with no thumb yet."""
 
     type = "slider"
+    is_rating = True
     settings = frozenset({"minimum", "maximum", "options"})
     widget = "slider"
 

@@ -40,7 +40,7 @@ def test_the_export_is_anonymous_and_its_codebook_explains_every_column(piloted,
     for path in (tmp_path / "data").glob("*.csv"):
         assert path.read_bytes().startswith(b"\xef\xbb\xbf")
         assert not re.search(rf"{tokens}|\d{{4}}-\d\d-\d\d", path.read_text())
-        assert all(f"| `{column}` |" in codebook for column in rows_in(path)[0])
+        assert all(f"| `{column}` |" in codebook for column in path.read_text("utf-8-sig").split()[0].split(","))
 
 
 @pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.ConvergenceWarning")

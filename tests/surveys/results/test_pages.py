@@ -5,6 +5,9 @@ import zipfile
 import pytest
 
 from surveys.admin.pages import study_url
+from surveys.files import kept_reports
+from surveys.recruitment.erasure import withdraw
+from surveys.results import report
 
 PAGES = ["results", "report", "report_files", "export", "sample_size"]
 
@@ -55,3 +58,17 @@ def test_another_researcher_sees_nothing(piloted, client, django_user_model, nam
 def test_the_sample_size_page_plans_or_names_the_mistake(piloted, admin_client, query, expected):
     query = {"block": 1, "participants": "12, 30", "items": "20"} | query
     assert expected in admin_client.get(study_url(piloted, "sample_size"), query).text
+
+
+def test_the_report_is_made_again_only_when_something_has_changed(piloted, admin_client, monkeypatch):
+    made, make = [], report.study_report
+    monkeypatch.setattr(report, "study_report", lambda *arguments: made.append(1) or make(*arguments))
+
+    def page():
+        return admin_client.get(study_url(piloted, "report"), {"simulated": 1}).text
+
+    assert (page() == page(), len(made)) == (True, 1)
+    piloted.participants.filter(number=1).update(exclusion="too fast")
+    assert "Answers of 11 participants" in page()
+    withdraw(piloted.participants.get(number=2))
+    assert not kept_reports(piloted.pk).exists()

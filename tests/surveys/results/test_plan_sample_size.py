@@ -3,7 +3,11 @@ import json
 import pytest
 from django.core.management import CommandError
 
+from surveys.building.choosing import choose_items
+from surveys.building.sizes import Sizes
+from surveys.errors import StudyError
 from surveys.participant.simulation import simulate_participant
+from surveys.spec import parse_spec
 from tests.studies import TEXT_MODELS
 
 
@@ -82,3 +86,24 @@ def test_an_effect_against_the_declared_direction_is_promised_no_power(study, pl
         with pytest.raises(CommandError, match="No sample size finds an effect in that direction"):
             planned(*arguments)
     assert planned("trial")["scenario"]["effect"] == -0.1
+
+
+def test_a_built_study_is_advised_only_numbers_of_items_that_its_data_has(study, command, tmp_path):
+    fewest, most = Sizes(study, 0).to_try([3, 400], 1)
+    datasets, predictions = (
+        {name: study.artifact(kind, name) for name in study.artifacts[kind]} for kind in ("dataset", "predictions")
+    )
+
+    def choose(count):
+        data = study.spec.as_data()
+        data["blocks"][0]["items"] = count
+        return choose_items(parse_spec(data), datasets, predictions)[0]
+
+    assert len(choose(most)) == most > fewest
+    with pytest.raises(StudyError, match="too few examples"):
+        choose(most + 1)
+    printed = command(
+        "plan_sample_size", "trial", "--items", 400, "--participants", 40, "--studies", 5, "--out", tmp_path
+    )
+    assert "The block cannot have 400 items: too few examples" in printed
+    assert "with 400 items" not in printed

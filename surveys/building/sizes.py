@@ -1,0 +1,84 @@
+"""Which numbers of items a block could be built with, for a sample-size plan to advise no others."""
+
+import bisect
+from collections.abc import Sequence
+from typing import Any
+
+from surveys.building.choosing import choose_items
+from surveys.building.imported import count_available
+from surveys.errors import StudyError
+from surveys.models import Study
+from surveys.spec import StudySpec, parse_spec
+from surveys.trials import Trials
+
+MAX_STEP = 400  # No block needs its items in larger multiples.
+
+
+class Sizes:
+    def __init__(self, study: Study, place: int) -> None:
+        self.study, self.place = study, place
+        self.block: Any = study.spec.blocks[place]
+        self.source = study.spec.items[self.block.items] if isinstance(self.block, Trials) else None
+        self._available = count_available(study, place) if self._is_imported and self.is_checked else None
+
+    @property
+    def _is_imported(self) -> bool:
+        return self.block.items in self.study.spec.imported_sets
+
+    @property
+    def is_checked(self) -> bool:
+        """Before a build, nobody knows how many examples the data has."""
+        return self.study.build_state == Study.Build.READY
+
+    @property
+    def own(self) -> int | None:
+        if not self.source:
+            return self.block.items
+        built = len(self.study.items[self.place]) if self.is_checked else None
+        return built or self.block.count or getattr(self.source, "count", None)
+
+    def to_try(self, usual: Sequence[int], fewest: int) -> list[int]:
+        """The block's own number, and the usual ones raised to what it accepts or lowered to what the data has."""
+        fewest = max(fewest, self.block.items_each or 1)
+        accepted = [count for count in range(fewest, max(usual) + MAX_STEP) if self._accepts(count)]
+        wanted = {next((count for count in accepted if count >= each), 0) for each in usual} - {0}
+        accepted = [count for count in accepted if count <= max(wanted, default=0)]
+        possible = accepted[: bisect.bisect(accepted, False, key=lambda count: bool(self.why_not(count)))]
+        counts = {min(count, possible[-1]) for count in wanted if possible}
+        return sorted(counts | ({self.own} if self.own and self.own >= fewest else set()))
+
+    def why_not(self, count: int) -> str:
+        """Empty if the block could have this many items."""
+        if self._available is not None:
+            return f"the table has only {self._available:,}" * (count > self._available)
+        try:
+            spec = self._spec_with(count)
+            if self.is_checked and count != self.own:
+                built = {
+                    kind: {name: self.study.artifact(kind, name) for name in self.study.artifacts.get(kind, ())}
+                    for kind in ("dataset", "predictions")
+                }
+                choose_items(spec, built["dataset"], built["predictions"])  # type: ignore[arg-type]
+        except StudyError as error:
+            return str(error).split(": ", 1)[-1].partition(". ")[0].rstrip(".")
+        return ""
+
+    def _accepts(self, count: int) -> bool:
+        if self.source:
+            return True
+        try:
+            type(self.block).model_validate(self.block.model_dump() | {"items": count})
+        except ValueError:
+            return False
+        return True
+
+    def _spec_with(self, count: int) -> StudySpec:
+        data = self.study.spec.as_data()
+        if not self.source:
+            data["blocks"][self.place]["items"] = count
+        elif not self._is_imported:
+            # The set grows by as many items as the block does.
+            own = data["items"][self.block.items]
+            own["count"] = max(1, own["count"] + count - (self.own or 0))
+            data["blocks"][self.place]["count"] = self.block.count and count
+        return parse_spec(data, stored=True)

@@ -1,0 +1,142 @@
+"""The design and the analysis plan as Markdown, from the study's description alone."""
+
+import math
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from analysis.measures import OF_CLASSES, OF_NUMBERS
+from analysis.stats.crossed import FEWEST_ITEMS, FEWEST_PARTICIPANTS
+from analysis.wording import Subject, counted, subject_of_task
+from surveys.models import Study
+from surveys.recruitment.flags import FLAGS
+from surveys.results.description import describe_design, describe_freezing
+from surveys.results.trial_measures import declared_hypotheses
+from surveys.spec import StudySpec
+from surveys.spec.outcomes import Outcome, outcomes_of, own_questions, resolve
+
+MEASURES = {each.measure.name: each.measure for each in (*OF_CLASSES, *OF_NUMBERS)}
+
+
+def preregistration(study: Study, power: list[str]) -> str:
+    """`power` has sentences on the power of the planned sample."""
+    spec = study.spec
+    sections = {
+        "Hypotheses": _hypotheses(study),
+        "Design": describe_design(study),
+        "Measures": _measures(study),
+        "Sample size": [_sample(spec), *power],
+        "Exclusions": _exclusions(spec),
+        "Analysis": _analysis(spec),
+        "Record": [describe_freezing(study), f"This plan was written by xaistudy {version('xaistudy')}."],
+    }
+    parts = [f"# Preregistration: {spec.title}"]
+    for title, paragraphs in sections.items():
+        parts += [f"## {title}", *paragraphs]
+    return "\n\n".join(parts)
+
+
+def _subject(outcome: Outcome) -> Subject:
+    if measure := MEASURES.get(outcome.measure):
+        return Subject(measure.title, measure.kind)
+    if "method" in outcome.factors and outcome.places:
+        return subject_of_task(
+            outcome.measure,
+            "share" if outcome.is_share else "rank" if "rank" in outcome.measure else "number",
+            named=True,
+        )
+    kind = "share" if outcome.is_share else "number"
+    return Subject("time", "seconds") if outcome.measure == "seconds" else Subject(outcome.measure, kind)  # type: ignore[arg-type]
+
+
+def _hypotheses(study: Study) -> Iterator[str]:
+    declared = study.spec.analysis
+    for number, (given, each) in enumerate(zip(declared.hypotheses, declared_hypotheses(study), strict=True), start=1):
+        sides = "two-sided" if each.direction == "two-sided" else "one-sided"
+        yield f"**H{number}.** {each.statement(_subject(resolve(study.spec, given)[0]))} The test is {sides}."
+    if declared.alternative != "two-sided":
+        side = "better" if declared.alternative == "greater" else "worse"
+        yield f"On each task's main outcome, {declared.reference} does {side} than each other method (one-sided)."
+    if declared.hypotheses:
+        yield "These are the confirmatory tests. Everything else that the report holds is exploratory."
+    elif declared.alternative == "two-sided":
+        yield "No hypothesis is declared, so every test is exploratory. Declare some under `analysis.hypotheses`."
+
+
+def _measures(study: Study) -> Iterator[str]:
+    texts = {each.name: each.text for block in study.spec.trial_blocks.values() for each in block.questions}
+    texts |= {each.name: each.text for each in own_questions(study.spec)}
+    lines = []
+    for each in outcomes_of(study.spec, study.items or ()):
+        known = MEASURES.get(each.measure.rpartition(":")[2])
+        meaning = known.meaning if known else f"“{texts[each.measure]}”" if each.measure in texts else ""
+        lines.append(f"- `{each.measure}` ({each.block}). {meaning}".rstrip())
+    yield "\n".join(lines) or "The study asks nothing that is scored."
+    yield "A trial outside a measure's condition is absent from it. A cell's mean is the mean of participants' means."
+
+
+def _sample(spec: StudySpec) -> str:
+    if not (total := spec.recruitment.max_participants):
+        return "No sample size is set. Set `recruitment.max_participants` before you register this plan."
+    cells = math.prod(len(factor.between) or 1 for factor in spec.factors.values())
+    each = f", about {total / cells:.0f} in each of the {cells} between-subject cells" * (cells > 1)
+    return (
+        f"Recruitment stops when {counted(total, 'participant')} have completed the study and are not excluded{each}. "
+        "People who drop out or are excluded are replaced."
+    )
+
+
+def _exclusions(spec: StudySpec) -> Iterator[str]:
+    rules = spec.exclusions
+    details = {
+        "speeding": f" (a median of under {rules.min_seconds:g} seconds on a question)",
+        "focus_loss": f" (the tab hidden for over {rules.max_hidden_share:.0%} of the time)",
+    }
+    lines = ["Only participants who complete the study count. Practice trials never count."]
+    lines += [
+        f"Participants are excluded for {words}{details.get(flag, '')}."
+        for flag, words in FLAGS.items()
+        if getattr(rules, flag)
+    ]
+    lines += [
+        f"People are screened out by their answer to “{each.text}”" for each in own_questions(spec) if each.screens
+    ]
+    asks = {block.ask for block in spec.blocks}
+    if rules.stop_after_failures and "attention_check" in asks:
+        lines.append(f"A run ends at {rules.stop_after_failures} failed attention checks.")
+    if "comprehension_check" in asks:
+        lines.append("A run ends when a comprehension check is failed on every try.")
+    lines.append("The report repeats the tests with everyone's answers, and names each verdict that changes.")
+    yield "\n".join(f"- {line}" for line in lines)
+
+
+def _analysis(spec: StudySpec) -> Iterator[str]:
+    declared = spec.analysis
+    family = (
+        f"the comparisons of {declared.reference} with each other level"
+        if declared.reference
+        else "all pairs of levels"
+    )
+    yield (
+        "The significance level is .05, and nothing is imputed. Levels are compared by t-tests on participants' means: "
+        f"paired within subjects, and Welch's between them. Holm's correction covers {family} of each factor."
+    )
+    if spec.factors:
+        yield (
+            "Main effects and interactions are tested by a Type III ANOVA of participants' means that assumes neither "
+            "equal variances nor sphericity (the approximate Hotelling test)."
+        )
+    if spec.explanation_blocks:
+        yield "Between methods, a permutation test decides with under 10 participants or one arm twice the other."
+    yield (
+        "Whether an effect holds on new examples is tested by a linear mixed model with crossed random intercepts for "
+        "participants and items, and random slopes of the tested factors wherever these vary within them. A variance "
+        f"estimated at zero is dropped. Clark's min F' stands in with fewer than {FEWEST_ITEMS} items in a condition "
+        f"or {FEWEST_PARTICIPANTS} participants, or if the fit fails. The test over participants must agree."
+    )
+    if declared.hypotheses:
+        yield (
+            "The hypotheses share one Holm correction. One that is not supported is called equivalent if two one-sided "
+            "tests place the difference within its smallest effect of interest, and otherwise inconclusive."
+        )
+    if declared.model:
+        yield f"This model is also fitted, as a logistic one if its outcome is 0 or 1: `{declared.model}`"

@@ -1,0 +1,175 @@
+import csv
+import json
+import shutil
+import subprocess
+
+import pytest
+from django.core.management import CommandError
+
+from analysis.measures import OF_CLASSES, OF_NUMBERS
+from surveys.errors import StudyError
+from surveys.participant.simulation import simulate_participant
+from surveys.results.planning import find_target, scenario_for
+from surveys.spec import outcomes
+from tests.own_items import FINAL, FIRST, TWO_STAGES
+
+FACTORS = {"explanation": {"between": ["none", "prose"]}, "certainty": {"within": ["withheld", "disclosed"]}}
+TRUST = [
+    {"name": "age", "type": "number", "text": "Your age?", "minimum": 18},
+    {"name": "t1", "text": "I trust it.", "scale": "trust"},
+    {"name": "t2", "text": "I doubt it.", "scale": "trust", "reverse": True},
+]
+BLOCKS = [
+    TWO_STAGES | {"name": "warm-up", "practice": True, "count": 2},
+    TWO_STAGES,
+    {"ask": "questionnaire", "questions": TRUST},
+]
+PROSE = {"measure": "accuracy", "compare": ["prose", "none"]}
+ANALYSIS = {
+    "hypotheses": [PROSE | {"direction": "greater", "smallest_effect": 0.1}, PROSE | {"measure": "trust"}],
+    "model": "accuracy ~ explanation + phase + trust + (1 | participant) + (1 | item)",
+}
+
+
+def rows_in(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+@pytest.fixture
+def reliance(make_trials):
+    return make_trials(BLOCKS, FACTORS, analysis=ANALYSIS, recruitment={"max_participants": 60})
+
+
+def test_a_factorial_study_goes_from_its_answers_to_the_report_the_export_and_lme4(
+    reliance, analysed, command, tmp_path
+):
+    for _ in range(13):
+        simulate_participant(reliance, {"prose": 0.8})
+    reliance.participants.filter(number=13).update(exclusion="too fast")
+    found = analysed("--simulated")
+    measures = {each["measure"]: each for each in found["measures"]}
+    assert set(measures) >= {*outcomes.OF_CLASSES, "first_accuracy", "sure", "trust"} - {"rsr"}
+    assert {each["block"] for each in found["measures"]} == {"decide", "questionnaire"}
+    assert [effect["term"] for effect in measures["accuracy"]["effects"]] == [
+        "explanation",
+        "certainty",
+        "explanation:certainty",
+    ]
+    assert found["hypotheses"][0]["verdicts"]["these_examples"]["outcome"] == "supported"
+
+    command("export_results", "--simulated", "--out", data := tmp_path / "data")
+    trials = [row for row in rows_in(data / "trials.csv") if row["block"] == "decide"]
+    cell = [
+        row["final"] == row["truth"] for row in trials if (row["explanation"], row["certainty"]) == ("none", "withheld")
+    ]
+    assert (len(trials), measures["accuracy"]["cells"][0]["mean"]) == (12 * 8, pytest.approx(sum(cell) / len(cell)))
+    arm = {row["participant"] for row in trials if row["explanation"] == "none"}
+    scores = [
+        int(row["score"]) for row in rows_in(data / "questionnaires.csv") if row["participant"] in arm and row["score"]
+    ]
+    assert measures["trust"]["cells"][0]["mean"] == pytest.approx(sum(scores) / len(scores))
+
+    again = analysed("--trials", data / "trials_all.csv", "--factors", *FACTORS)
+    (rair,) = (each for each in again["measures"] if (each["block"], each["measure"]) == ("decide", "rair"))
+    assert [effect["p"] for effect in rair["effects"]] == pytest.approx([e["p"] for e in measures["rair"]["effects"]])
+
+    if not shutil.which("Rscript"):
+        pytest.skip("R with lme4 is not installed.")
+    subprocess.run(["Rscript", "analysis.R"], cwd=data, check=True, capture_output=True)
+    in_r = {
+        (row["model"], row["term"]): (float(row["estimate"]), float(row["se"]))
+        for row in rows_in(data / "lme4_coefficients.csv")
+    }
+    models = {f"decide, {name}": each["models"][0] for name, each in measures.items() if each["models"]}
+    models["decide, declared model"] = found["models"][0]["model"]
+    ours = {
+        (title, term): (own["estimate"], own["se"])
+        for title, model in models.items()
+        for term, own in model["coefficients"].items()
+    }
+    assert len(ours) > 20
+    assert {key: in_r[key] for key in ours} == {key: pytest.approx(pair, abs=0.003) for key, pair in ours.items()}
+
+
+def test_preferences_rankings_and_blocks_of_one_within_subject_level_are_compared(make_trials, analysed):
+    compared = [
+        {"name": name, "type": name, "text": "Which?", "options": ["prose", "expert"]} for name in ("prefer", "rank")
+    ]
+    blocks = [
+        {
+            "ask": "trials",
+            "name": level,
+            "items": "loans",
+            "count": 4,
+            "when": {"certainty": level},
+            "steps": [{"show": ["input"], "questions": [FINAL]}],
+        }
+        for level in FACTORS["certainty"]["within"]
+    ]
+    blocks.append(
+        {"ask": "trials", "name": "sides", "items": "loans", "steps": [{"questions": [each]} for each in compared]}
+    )
+    hypothesis = {"measure": "prefer", "compare": ["expert", "prose"], "direction": "greater"}
+    study = make_trials(blocks, {"certainty": FACTORS["certainty"]}, analysis={"hypotheses": [hypothesis]})
+    for _ in range(6):
+        simulate_participant(study, {"expert": 1})
+    found = analysed("--simulated")
+    assert [(each["dataset"], each["task"], each["contrasts"][0]["difference"] > 0) for each in found["analyses"]] == [
+        ("sides: prefer", "prefer", True),
+        ("sides: rank", "rank", True),
+    ]
+    assert found["hypotheses"][0]["verdicts"]["these_examples"]["outcome"] == "supported"
+    assert (found["measures"][0]["block"], len(found["measures"][0]["cells"])) == ("withheld + disclosed", 2)
+
+
+@pytest.mark.parametrize(
+    ("analysis", "message"),
+    [
+        (
+            {"hypotheses": [PROSE | {"measure": "acuracy"}]},
+            "analysis.hypotheses.1.measure: there is no measure 'acuracy'",
+        ),
+        ({"hypotheses": [PROSE | {"measure": "weight_of_advice"}]}, "there is no measure 'weight_of_advice'"),
+        ({"hypotheses": [PROSE | {"compare": ["prose", "withheld"]}]}, "not two levels of one factor"),
+        ({"hypotheses": [PROSE | {"at": {"certainty": "shown"}}]}, "at.certainty: there is no level 'shown'"),
+        ({"hypotheses": [PROSE | {"smallest_effect": 5}]}, "0.05 for five percentage points"),
+        ({"model": "accuracy ~ agee + (1|item)"}, "analysis.model: there is no column 'agee'"),
+        ({"model": "accuracy ~ system('id')"}, "a formula takes column names"),
+    ],
+)
+def test_a_mistake_in_the_analysis_is_named_before_the_study_opens(make_trials, analysis, message):
+    with pytest.raises(StudyError, match=message):
+        make_trials(BLOCKS, FACTORS, analysis=analysis)
+
+
+def test_the_spec_knows_the_measures_that_the_analysis_computes():
+    for known, computed in ((outcomes.OF_CLASSES, OF_CLASSES), (outcomes.OF_NUMBERS, OF_NUMBERS)):
+        assert known == {each.measure.name: set(each.needs) - {"final"} for each in computed}
+
+
+def test_the_preregistration_has_the_hypotheses_design_sample_exclusions_and_model(reliance, command):
+    text = command("preregister")
+    for expected in (
+        "**H1.** Accuracy is higher with explanation = prose than with explanation = none (decide). The smallest",
+        "explanation (none, prose) between subjects; certainty (withheld, disclosed) within subjects",
+        f"used 8 items of loans (2 with a wrong prediction). Step 1 showed input and asked “{FIRST['text']}”",
+        "when 60 participants have completed",
+        "With 8 items, H1 has a power of",
+        "Only participants who complete the study count",
+        ANALYSIS["model"],
+        reliance.frozen_hash,
+    ):
+        assert expected in text
+
+
+def test_a_plan_follows_the_measure_and_the_factors_and_advises_only_what_the_table_has(reliance, command, tmp_path):
+    scenario = scenario_for(reliance, find_target(reliance, "2", "rsr", "explanation:certainty"), None, 0.2)
+    assert (scenario.design, scenario.item_share, scenario.trial_share, scenario.lead) == ("rotated", 0.25, 0.6, 0.1)
+    command("plan_sample_size", "trial", "--participants", 20, "--studies", 10, "--out", tmp_path)
+    found = json.loads((tmp_path / "power.json").read_text())
+    assert {"effect": 0.1, "design": "between", "one_sided": True, "other_tests": 1}.items() <= found[
+        "scenario"
+    ].items()
+    assert [cell["items"] for cell in found["cells"]] == [3, 5, 8]
+    with pytest.raises(CommandError, match="has no measure 'rare'"):
+        command("plan_sample_size", "trial", "--measure", "rare")
