@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import ROUND_HALF_UP
 
 from surveys.lifecycle import locked
 from surveys.models import Answer, Participant, Study
+from surveys.sequence import levels_of
 from surveys.spec import StudySpec
 from surveys.trials.base import Answered, PageKind
 
 
 def bonus_cents(spec: StudySpec, slot: int, answers: Iterable[Answer]) -> int:
-    rates = spec.recruitment
-    right = right_answers(spec, answers) if rates.bonus_per_right_answer else 0
-    amount = Decimal(str(rates.bonus)) + right * Decimal(str(rates.bonus_per_right_answer))
+    levels = levels_of(spec, slot)
+    amount = spec.recruitment.rate("bonus", levels)
+    if each := spec.recruitment.rate("bonus_per_right_answer", levels):
+        amount += each * right_answers(spec, answers)
     return int((100 * amount).to_integral_value(ROUND_HALF_UP))
 
 

@@ -1,7 +1,7 @@
 """How far people get through a study, page by page."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
@@ -16,28 +16,33 @@ FUNNEL_FIELDS = ("pk", "condition", "length", "position", "skipped", "state", "w
 @dataclass
 class PageCount:
     block: int | None
-    kind: str
+    kinds: set[str] = field(default_factory=set)
+    numbers: set[int] = field(default_factory=set)
+    """The page's number in a run. Where conditions have different pages, it has several."""
     reached: int = 0
     """Those who were shown the page, and so not those who skipped it."""
     last: Counter[str] = field(default_factory=Counter)
     """Those who got no further, by their status."""
 
+    @property
+    def number(self) -> str:
+        return " to ".join(map(str, sorted({min(self.numbers), max(self.numbers)})))
+
+    @property
+    def kind(self) -> str:
+        return " or ".join(sorted(self.kinds))
+
 
 def count_pages(people: Iterable[Any]) -> list[PageCount]:
     """`people` have the FUNNEL_FIELDS, of which `status` is the caller's own word for how they stand.
 
-    Questions come in another order for everyone, but within a condition the blocks and kinds of page do not.
+    Questions come in another order for everyone, but within a condition the blocks and their lengths do not.
     """
-    counts: dict[tuple[int, int, str], PageCount] = {}
+    counts: dict[tuple[int, int], PageCount] = {}
     layouts: dict[tuple[str, int], list[PageCount]] = {}
     for person in people:
         if (alike := (person.condition, person.length)) not in layouts:
-            pages = Trial.objects.filter(participant=person.pk).order_by("position").values_list("block", "kind")
-            layouts[alike] = [
-                counts.setdefault((-1 if block is None else block, step, kind), PageCount(block, kind))
-                for block, own in groupby(pages, key=itemgetter(0))
-                for step, (_, kind) in enumerate(own)
-            ]
+            layouts[alike] = list(_pages_of(person.pk, counts))
         # A run that has ended stands just past the page that ended it.
         ended = (person.withdrew_from or person.state) != State.ACTIVE
         shown = [
@@ -48,3 +53,14 @@ def count_pages(people: Iterable[Any]) -> list[PageCount]:
         for page in shown[-1:]:
             page.last[person.status] += 1
     return [counts[key] for key in sorted(counts)]
+
+
+def _pages_of(participant: int, counts: dict[tuple[int, int], PageCount]) -> Iterator[PageCount]:
+    """Adds to `counts` the pages that it lacks. A page is known by its block and its place within the block."""
+    pages = Trial.objects.filter(participant=participant).order_by("position").values_list("block", "kind", "position")
+    for block, own in groupby(pages, key=itemgetter(0)):
+        for place, (_, kind, position) in enumerate(own):
+            page = counts.setdefault((-1 if block is None else block, place), PageCount(block))
+            page.kinds.add(kind)
+            page.numbers.add(position + 1)
+            yield page

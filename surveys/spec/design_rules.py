@@ -7,6 +7,7 @@ from surveys.design import Factor, When
 from surveys.design.factors import EXPLANATION, MAX_CELLS, can_coincide
 from surveys.items.sets import ItemSetSpec
 from surveys.schema import CONTROL_METHOD, repeated, require
+from surveys.spec.recruitment import Recruitment
 from surveys.trials import Block, Trials
 from surveys.trials.questions.prefer import MOST_SIDES
 from surveys.trials.steps import VALUES, Step
@@ -40,6 +41,13 @@ def check_when(key: str, when: When, factors: Mapping[str, Factor]) -> None:
         require(key, "factor", name, factors)
         for level in levels:
             require(f"{key}.{name}", "level", level, factors[name].levels)
+
+
+def check_bonuses(recruitment: Recruitment, factors: Mapping[str, Factor]) -> None:
+    for number, entry in enumerate(recruitment.bonus_by_level, start=1):
+        check_when(key := f"recruitment.bonus_by_level.{number}.when", entry.when, factors)
+        if within := [name for name in entry.when if factors[name].within]:
+            raise ValueError(f"{key}: everyone meets every level of '{within[0]}', so name a between-subject factor")
 
 
 def _check_columns(key: str, names: list[str]) -> None:

@@ -1,11 +1,13 @@
 """The parts of a study file about recruiting people and deciding whose answers count."""
 
 import re
+from decimal import Decimal
 from typing import Annotated, Literal, Self
 from urllib.parse import quote
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
+from surveys.design import Levels, When, applies
 from surveys.schema import Line, SpecModel, repeated
 
 PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
@@ -38,6 +40,17 @@ class Exit(SpecModel):
         return self
 
 
+class LevelBonus(SpecModel):
+    """Other rates for the participants at some levels."""
+
+    when: When = Field(min_length=1)
+    """The levels of between-subject factors that get these rates."""
+    bonus: float | None = Field(None, ge=0, le=1000)
+    """Their bonus for completing. Without it, they get the general one."""
+    bonus_per_right_answer: float | None = Field(None, ge=0, le=100)
+    """Their bonus for each right answer. Without it, they get the general one."""
+
+
 class Recruitment(SpecModel):
     """How people arrive and leave. This part alone can change after a study opens."""
 
@@ -58,7 +71,9 @@ class Recruitment(SpecModel):
     bonus: float = Field(0, ge=0, le=1000)
     """The bonus for everyone who completes, in the currency of your Prolific account (0.5 is 50 pence or cents)."""
     bonus_per_right_answer: float = Field(0, ge=0, le=100)
-    """Added to the bonus for each right answer to a question about a model."""
+    """Added to the bonus for each right answer about a model, and each trial whose last decision is right."""
+    bonus_by_level: tuple[LevelBonus, ...] = Field((), max_length=50)
+    """Other rates for some conditions. Of the entries that fit a participant, the first that gives a rate sets it."""
 
     @model_validator(mode="after")
     def _has_the_exits_it_needs(self) -> Self:
@@ -89,6 +104,10 @@ class Recruitment(SpecModel):
             "other": f"?{self.parameter}={{id}}",
         }
         return queries.get(self.source, "")
+
+    def rate(self, name: Literal["bonus", "bonus_per_right_answer"], levels: Levels) -> Decimal:
+        fitting = [*(each for each in self.bonus_by_level if applies(each.when, levels)), self]
+        return Decimal(str(next(rate for each in fitting if (rate := getattr(each, name)) is not None)))
 
     def exit_for(self, ending: str) -> Exit | None:
         return next((each for each in self.exits if each.when == ending), None)

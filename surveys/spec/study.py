@@ -14,7 +14,7 @@ from surveys.items.computed import views_of
 from surveys.items.sets import AnyItemSet, ComputedItems, ImportedItems
 from surveys.schema import CONTROL_METHOD, PATTERN_HINTS, Holds, Line, Markdown, Name, SpecModel, repeated, require
 from surveys.spec.analysis import AnalysisSpec
-from surveys.spec.design_rules import check_design
+from surveys.spec.design_rules import check_bonuses, check_design
 from surveys.spec.outcomes import check_analysis
 from surveys.spec.recruitment import Exclusions, Recruitment
 from surveys.spec.sources import BUILT_IN_METHODS, STORED, DatasetSpec, DrawSpec, MethodSpec, ModelSpec
@@ -87,6 +87,7 @@ class StudySpec(SpecModel):
             if len({self.dataset_of(name) for name in user.models}) > 1:
                 raise ValueError(f"{key}.models: the models must classify the same dataset")
         check_design(self.factors, self.items, self.blocks)
+        check_bonuses(self.recruitment, self.factors)
         for key, names in ("datasets", self.datasets), ("methods", self.methods_in_use):
             if twice := repeated([name.lower() for name in names]):
                 raise ValueError(f"{key}: two are named '{twice}' but for letter case, which the results ignore")

@@ -41,3 +41,13 @@ def test_everyone_who_is_excluded_is_in_the_count_and_the_filter(make_study, adm
 
     assert {name: count for name, _, count in context["outcomes"] if count} == {"finished": 1, "excluded": 3}
     assert [str(person) for person in context["page"]] == ["P0003", "P0002", "P0001"]
+
+
+def test_a_block_that_one_condition_gets_counts_only_its_people(make_study, admin_client):
+    tutorial = {"ask": "page", "text": "Read this.", "when": {"tutorial": ["given"]}}
+    study = make_study([tutorial, RATING], factors={"tutorial": {"between": ["given", "withheld"]}})
+    for _ in range(2):
+        consent().finish()
+    funnel = admin_client.get(reverse("admin:study_participants", args=[study.pk])).context["funnel"]
+
+    assert [(page.number, page.reached) for _, page in funnel] == [("1", 2), ("2", 1), ("2 to 3", 2)]

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from urllib.parse import quote
 
 import pytest
@@ -8,8 +9,9 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from PIL import Image
 
+from surveys.errors import StudyError
 from surveys.lifecycle import stop_study
-from surveys.models import Study
+from surveys.models import Participant, Study
 from surveys.recruitment.erasure import purge_ids, withdraw
 from surveys.recruitment.exclusions import exclude
 from surveys.recruitment.prolific.submissions import read_export
@@ -25,6 +27,7 @@ from tests.fieldwork import (
     prolific_link,
     run_of,
 )
+from tests.own_items import FACTORS, loan
 
 HEADER = "Submission id,Participant id,Status,Started at,Time taken,Completion code,Age\n"
 EXPORT = HEADER + (
@@ -102,6 +105,34 @@ def test_the_bonus_counts_right_answers_and_outlasts_withdrawal_and_lower_rates(
     change_recruitment(study, bonus=0, bonus_per_right_answer=0.01)
     finish_with("paid", 8)
     assert list_payments(tmp_path, EXPORT)["bonuses.txt"] == "done,0.18\nwithdrew,0.30\npaid,0.08\n"
+
+
+STAKES = FACTORS | {"explanation": {"between": ["prose"]}, "stakes": {"between": ["low", "high"]}}
+
+
+def test_the_bonus_follows_the_level_and_the_final_decisions(make_trials):
+    by_level = [{"when": {"stakes": "high"}, "bonus_per_right_answer": 0.4}]
+    make_trials(factors=STAKES, recruitment={"bonus": 0.5, "bonus_per_right_answer": 0.1, "bonus_by_level": by_level})
+
+    def follow_the_advice(screen):
+        """It is right on 6 of the 8 loans. The first decision is the opposite, and earns nothing."""
+        if not (story := re.search(r"Story(\d)x", screen.html)):
+            return {}
+        agrees = (loan(int(story[1]))["advice"] == "approve") == ("Your final answer" in screen.html)
+        return {name: values[0 if agrees else 1] for name, values in screen.options.items()}
+
+    for _ in range(2):
+        consent().finish(follow_the_advice)
+    earned = {person.condition.split()[-1]: person.bonus_cents for person in Participant.objects.all()}
+    assert earned == {"low": 50 + 6 * 10, "high": 50 + 6 * 40}
+
+
+@pytest.mark.parametrize(
+    ("when", "message"), [({"stakes": "huge"}, "no level 'huge'"), ({"certainty": "withheld"}, "between-subject")]
+)
+def test_a_bonus_for_a_level_that_no_participant_has_is_refused(make_trials, when, message):
+    with pytest.raises(StudyError, match=f"recruitment.bonus_by_level.1.when.*{message}"):
+        make_trials(factors=STAKES, recruitment={"bonus_by_level": [{"when": when, "bonus": 1}]})
 
 
 def test_a_second_list_holds_only_the_rest(study, tmp_path, admin_client):
