@@ -6,6 +6,7 @@ import sys
 
 NAMES = [
     "explain_speed",
+    "sampling_speed",
     "explain_memory",
     "permutation_speed",
     "analysis_speed",

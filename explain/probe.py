@@ -26,6 +26,10 @@ from explain.results import Attribution
 
 Masks = NDArray[np.bool_]
 """(masks, units)."""
+_SMALL_MODEL = 1 << 20
+"""A model whose pass makes fewer bytes than this is called as it is, since compiling it would save nothing."""
+_SPARSE = 0.09
+"""On ResNet-18, windows around a larger share of scattered units take longer than a whole pass."""
 
 
 class Probe:
@@ -65,15 +69,17 @@ class Probe:
 
     def logits_keeping(self, kept: Masks, reference: Any) -> np.ndarray:
         """(masks, targets): the logits when the units outside each mask are set to the reference."""
-        # The engine computes only what a group changes, so each mask is given by the smaller of its two sides.
-        sizes, parts = kept.sum(1), []
-        small = 2 * sizes <= self.units.count
-        order = np.lexsort([sizes, ~small])
-        for keep, chosen in zip((True, False), np.split(order, [small.sum()]), strict=True):
-            if len(chosen):
-                scorer = self.perturbation(reference, keep=keep)
-                parts.append(scorer(Groups.of_masks(kept[chosen] == keep), self.targets))
-        return np.concatenate(parts)[order.argsort()]
+        if self._prediction.measured.total_bytes < _SMALL_MODEL:
+            scorer = scorers.direct_perturbation(Blends(self._prediction, reference), keep=True)
+            return scorer(Groups.of_masks(kept), self.targets)
+        shares, logits = kept.mean(1), np.empty((len(kept), len(self.targets)))
+        few, most = shares < _SPARSE, shares > 1 - _SPARSE
+        # Where few units are kept or few are removed, the engine computes only what those few change.
+        for chosen, keep, dense in (few, True, False), (most, False, False), (~few & ~most, True, True):
+            if chosen.any():
+                scorer = scorers.perturbation(self._prediction, reference, keep, dense)
+                logits[chosen] = scorer(Groups.of_masks(kept[chosen] == keep), self.targets)
+        return logits
 
     def logits_at(self, inputs: np.ndarray) -> np.ndarray:
         """(inputs, targets), for other inputs of the same shape. They cannot be token ids."""

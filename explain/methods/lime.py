@@ -5,6 +5,7 @@ import skimage
 from pydantic import Field
 
 from explain.methods._subsets import SubsetMethod, numbered_subsets
+from explain.methods._surrogate import Surrogate
 from explain.options import Count, Number
 from explain.results import Attribution
 
@@ -21,9 +22,9 @@ class LIME(SubsetMethod):
     version = 1
     per_pixel = True
 
-    width: Number = Field(0.25, ge=0.05)
-    """Of the kernel that weights a subset by its cosine distance from the whole input."""
-    ridge: Number = Field(0.01, gt=0)
+    width: Number = Field(0.5, ge=0.1)
+    """Of the kernel: a subset's weight is exp(-share of the parts removed / width²)."""
+    ridge: Number = Field(0.001, gt=0)
     """The penalty on the squares of the scores."""
     superpixels: Count = 64
     """About how many an image is cut into."""
@@ -33,12 +34,28 @@ class LIME(SubsetMethod):
         sizes = np.bincount(parts)
         subsets = _paired_subsets(len(sizes), self.budget(len(sizes)) // 2, np.random.default_rng(self.seed))
         logits = probe.logits_keeping(subsets[:, parts], self.reference)
-        weights = np.exp(-((1 - np.sqrt(subsets.mean(1))) ** 2) / (2 * self.width**2))
+        slopes = self._slopes(subsets, logits)
+        # A superpixel's units share its score, so that any group's score is still the sum of its units'.
+        return probe.result((slopes / sizes)[:, parts])
+
+    def _slopes(self, subsets: "Masks", logits: np.ndarray) -> np.ndarray:
+        """(targets, parts), from subsets whose second half holds the complements of the first."""
+        pairs, count = len(subsets) // 2, subsets.shape[1]
+        weights = np.exp(-(1 - subsets.mean(1)) / self.width**2)
         centred = subsets - np.average(subsets, axis=0, weights=weights)
         weighted = centred.T * weights
-        slopes = np.linalg.solve(weighted @ centred + self.ridge * np.eye(len(sizes)), weighted @ logits)
-        # A superpixel's units share its score, so that any group's score is still the sum of its units'.
-        return probe.result((slopes.T / sizes)[:, parts])
+        ridge_fit = np.linalg.solve(weighted @ centred + self.ridge * np.eye(count), weighted)
+        # With these weights it is as if each part were kept independently, and its sign had this mean.
+        mean = np.tanh(0.5 / (count * self.width**2))
+        spread = weights.sum() * (1 - mean**2) / 4
+        signs, slopes = np.where(subsets[:pairs], 1.0, -1.0), []
+        for values in logits.T:
+            first, second, guess = values[:pairs], values[pairs:], ridge_fit @ values
+            odd = Surrogate(signs, (first - second) / 2, guess, odd=True)
+            even = Surrogate(signs, (first + second - 2 * values.mean()) / 2, guess, odd=False)
+            known = 2 * (odd.slopes(mean) + even.slopes(mean)) * spread / (spread + self.ridge)
+            slopes.append(known + guess - ridge_fit @ np.append(even.fitted + odd.fitted, even.fitted - odd.fitted))
+        return np.array(slopes)
 
     def _parts(self, probe: "Probe") -> np.ndarray:
         """For each unit, the number of the part that is kept or removed as a whole."""
@@ -50,7 +67,7 @@ class LIME(SubsetMethod):
 
 
 def _paired_subsets(count: int, pairs: int, rng: np.random.Generator) -> "Masks":
-    """Every subset is equally likely. Adding its complement cancels most of the error that interactions cause."""
+    """Every subset is equally likely, and comes with its complement."""
     if count < 63:
         every = 1 << (count - 1)
         half = numbered_subsets(rng.choice(every, min(pairs, every), replace=False), count)

@@ -1,8 +1,7 @@
 """Shapley values (Lundberg and Lee, 2017).
 
 They depend only on each subset's margin, which is its logit less its complement's. Where the subsets are too many to
-run them all, a sample of margins is fitted by a smooth model with interactions, whose Shapley values are known. The
-kernel method then adds those of what the model leaves over.
+run them all, a sample of margins goes to a surrogate and to the kernel method.
 """
 
 import math
@@ -15,6 +14,7 @@ import numpy as np
 from explain.errors import ExplainError
 from explain.methods._base import Numbers, as_array
 from explain.methods._subsets import SubsetMethod, numbered_subsets
+from explain.methods._surrogate import Surrogate
 from explain.results import Attribution
 
 if TYPE_CHECKING:
@@ -22,9 +22,8 @@ if TYPE_CHECKING:
 
 _EXACT_WITH_BACKGROUND = 4096
 """Rows of a table are cheap to run, so by default their values are exact up to this many subsets a background row."""
-_MOST_FITTED = 1500
-"""Fitting the smooth model takes time in proportion to the cube of the margins that it is fitted to."""
-_NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(8)
+_MEANS, _MEAN_WEIGHTS = (each[4:] for each in np.polynomial.legendre.leggauss(8))
+"""A Shapley value is the integral of a slope as the mean sign goes from 0 to 1 (Owen, 1972). These are its nodes."""
 
 
 class SHAP(SubsetMethod):
@@ -73,8 +72,9 @@ class SHAP(SubsetMethod):
         kernel_method = _kernel_method(signs, weights)
         scores = []
         for margin in margins.T:
-            values, fitted = _smooth_model(signs, margin, np.abs(kernel_method(margin)))
-            scores.append(values + kernel_method(margin - fitted))
+            surrogate = Surrogate(signs, margin, kernel_method(margin), odd=True)
+            known = _MEAN_WEIGHTS @ [surrogate.slopes(mean) for mean in _MEANS]
+            scores.append(known + kernel_method(margin - surrogate.fitted))
         return np.array(scores)
 
 
@@ -125,23 +125,3 @@ def _kernel_method(signs: np.ndarray, weights: np.ndarray) -> Callable[[np.ndarr
     weighted = centred.T * weights
     solution = np.linalg.pinv(weighted @ centred, rcond=1e-10, hermitian=True) @ weighted
     return lambda margins: margins[0] / count + solution @ (margins[1:] - margins[0] * shares)
-
-
-def _smooth_model(signs: np.ndarray, margins: np.ndarray, importance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The Shapley values and the margins of a Gaussian process in which important units interact most.
-
-    Its covariance is a large linear term, and the product over units of 1 + tanh(reach) * sign * sign, without the
-    terms of even degree, which cancel in a margin. Each term of degree d gives 1/d of itself to each of its units, and
-    the integral of that product from -1 to 1 does the same.
-    """
-    count, known = signs.shape[1], signs[:_MOST_FITTED]
-    reach = importance + 0.3 * (importance.mean() or 1)
-    reach *= 2 / reach.sum()
-    linear = 100 / count
-    covariance = np.sinh((signs * reach) @ known.T) / math.sinh(2) + linear * signs @ known.T
-    coefficients = np.linalg.solve(covariance[: len(known)] + 1e-3 * np.eye(len(known)), margins[: len(known)])
-    values, slopes = linear * coefficients @ known, np.tanh(reach) * known
-    for node, weight in zip(_NODES, _NODE_WEIGHTS * np.cosh(reach).prod() / (2 * math.sinh(2)), strict=True):
-        factors = 1 + node * slopes
-        values += weight * (coefficients * factors.prod(1)) @ (slopes / factors)
-    return values, covariance @ coefficients

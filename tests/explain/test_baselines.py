@@ -13,6 +13,7 @@ from torch import nn
 from transformers import ViTConfig, ViTForImageClassification
 
 import explain
+from explain import probe
 from explain.models.networks import SentenceLSTM
 from explain.models.photo_networks import ResNet
 from tests.explain.engine.nets import Net, digit_cnn
@@ -160,9 +161,27 @@ def test_shap_over_a_background_equals_the_shap_package_on_every_subset():
 
 def test_lime_on_every_subset_is_scikit_learns_weighted_ridge():
     model, ids, kept = lstm(), torch.tensor([4, 9, 2, 7, 5]), np.array(list(product([0, 1], repeat=5)))
-    distances = 1 - np.sqrt(kept.mean(1))
-    fit = Ridge(alpha=1).fit(kept, keeping(model, ids, kept), np.sqrt(np.exp(-(distances**2) / 0.25**2)))
+    fit = Ridge(alpha=1).fit(kept, keeping(model, ids, kept), np.exp(-4 * (1 - kept.mean(1))))
     assert_allclose(explain.attribute(model, ids, "lime", targets=[0, 1, 2], ridge=1).scores, fit.coef_)
+
+
+def test_sampled_lime_has_half_the_error_of_a_ridge_fit_to_independent_subsets():
+    model, ids = lstm(), torch.randint(2, 30, (12,))
+    truth, errors = explain.attribute(model, ids, "lime", targets=[0], samples=4096).scores[0], np.zeros(2)
+    for seed in range(5):
+        kept = np.random.default_rng(seed).integers(0, 2, (400, 12))
+        fit = Ridge(alpha=0.001).fit(kept, keeping(model, ids, kept)[:, 0], np.exp(-4 * (1 - kept.mean(1))))
+        ours = explain.attribute(model, ids, "lime", targets=[0], samples=400, seed=seed).scores[0]
+        errors += ((np.array([ours, fit.coef_]) - truth) ** 2).sum(1)
+    assert errors[0] < errors[1] / 4
+
+
+@pytest.mark.parametrize("method", ["shap", "lime"])
+def test_the_compiled_ways_for_large_models_give_what_calling_the_model_gives(method, monkeypatch):
+    model, x = digit_cnn().double(), torch.randn(1, 28, 28, dtype=torch.float64)
+    expected = explain.attribute(model, x, method, unit=4, samples=200, reference=0.3).scores
+    monkeypatch.setattr(probe, "_SMALL_MODEL", 0)
+    assert_allclose(explain.attribute(model, x, method, unit=4, samples=200, reference=0.3).scores, expected, atol=1e-9)
 
 
 def test_lime_finds_the_superpixel_that_the_model_looks_at():
