@@ -93,7 +93,7 @@ def _model(study: Study, name: str) -> str:
     elif spec.train:
         origin = f"architecture {spec.train}, trained with seed {seed}"
     else:
-        origin = spec.hub or spec.architecture or "supplied by the authors"
+        origin = (model and model.inputs.get("hub")) or spec.hub or spec.architecture or "supplied by the authors"
     if not predictions:
         return f"The study used the model {name} ({origin})."
     accuracy, examples = predictions.summary["accuracy"], predictions.summary["examples"]

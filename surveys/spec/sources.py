@@ -79,7 +79,7 @@ class ModelSpec(SpecModel):
     epochs: int | None = Field(None, ge=1, le=1000)
     """Passes over the training examples, if the architecture's default does not suit."""
     hub: Line = ""
-    """The name of a model on Hugging Face."""
+    """The name of a model on Hugging Face. Add @ and a branch, tag or commit to choose a version."""
     weights: FilePath = ""
     """A safetensors file with weights for a known architecture."""
     architecture: Line = ""

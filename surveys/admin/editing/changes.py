@@ -10,9 +10,10 @@ from django.core.files.uploadedfile import UploadedFile
 
 from surveys.admin.editing.field_types import field_types_of
 from surveys.admin.editing.part_form import PartForm
-from surveys.admin.editing.uploads import keep
+from surveys.admin.editing.uploads import keep, path_of
 from surveys.admin.editing.wording import in_form_words
-from surveys.errors import StudyError
+from surveys.building.precomputed import check_results
+from surveys.errors import USER_ERRORS, StudyError
 from surveys.lifecycle import edit_study, locked, uploads_of
 from surveys.models import Study
 from surveys.schema import Holds
@@ -83,7 +84,12 @@ def change_study(study: Study, change: Callable[[Data], None], files: Mapping[st
             data["datasets"][name]["avoid"] = []
         return parse_spec(data)
 
-    changed()
+    for name, method in changed().methods.items():
+        if file := (files or {}).get(method.file):
+            try:
+                check_results(study, name, path_of(file), str(file.name))
+            except USER_ERRORS as error:
+                raise StudyError(str(error)) from None
     # Outside the lock, which on SQLite would hold up every study's participants.
     uploads = {path: keep(file) for path, file in (files or {}).items()}
     with locked(study):

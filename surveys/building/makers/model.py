@@ -10,8 +10,9 @@ from surveys.jobs.recipes import Progress
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:
     share, seed = inputs.get("permute"), inputs.get("seed", 0)
+    names = dict(inputs.get("names", ()))
     if "hub" in inputs:
-        classifier = models.from_hub(inputs["hub"], classes=inputs.get("classes"))
+        classifier = models.from_hub(inputs["hub"], classes=inputs.get("classes")).renamed(names)
     elif "permute" in inputs:
         classifier = models.weaken(load_classifier(inputs["weaken"]), inputs["permute"], seed=inputs["seed"])
     elif "pairs" in inputs:
@@ -37,10 +38,11 @@ def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str,
             load_dataset(inputs["dataset"]),
             classes=inputs.get("classes"),
             vocabulary=files.local_path(inputs["vocabulary"]) if "vocabulary" in inputs else None,
+            names=names,
         )
     elif "factory" in inputs:
         code.load(inputs["factory"], inputs["code"])
-        classifier = models.from_factory(inputs["factory"], load_dataset(inputs["dataset"]))
+        classifier = models.from_factory(inputs["factory"], load_dataset(inputs["dataset"]), names=names)
     else:
         classifier = models.train(
             inputs["train"],

@@ -13,9 +13,13 @@ import transformers
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
+from surveys.admin.editing.changes import change_study
+from surveys.building.plan import Plan
 from surveys.jobs.kinds import BULK
+from surveys.jobs.recipes import Recipe, obtain
 from surveys.jobs.running import recover, run_job
 from surveys.models import Job, Study
+from surveys.results.description import describe_study
 from tests.exploring import url, work
 from tests.fieldwork import CHOICES
 from tests.studies import SOURCES
@@ -93,6 +97,26 @@ def held_out(study):
 def test_a_hub_model_is_measured_on_all_of_300_texts(admin_client, hub):
     study, page = start(admin_client, texts("negative", "positive"), hub)
     assert (buttons(page), build(admin_client, study), held_out(study)) == ([], [3, 3], 300)
+
+
+def test_a_hub_model_is_pinned_for_the_study_and_takes_the_names_for_participants(
+    admin_client, hub, tmp_path, monkeypatch
+):
+    study, _ = start(admin_client, texts("negative", "positive"), hub)
+    commit = f"lab/sentiment@{tmp_path.name}"
+    monkeypatch.setattr("surveys.building.makers.revision.pinned", lambda name: f"{name}@a-later-commit")
+    change_study(study, lambda data: data["datasets"]["data"].update(classes={"positive": "Liked", "negative": "Not"}))
+    build(admin_client, study)
+    assert study.artifact("predictions", "model").summary["classes"] == ["Not", "Liked"]
+    assert f"({commit})" in describe_study(study, "real", [])
+
+
+def test_a_study_with_uploaded_results_keeps_the_hub_model_of_the_first_release(admin_client, hub):
+    earlier = obtain(Recipe("model", {"hub": hub, "version": 1}), lambda _: None)
+    study, _ = start(admin_client, texts("negative", "positive"), hub)
+    assert Plan(study).built["model"]["model"] != earlier
+    change_study(study, lambda data: data["methods"].update(mine={}))
+    assert Plan(study).built["model"]["model"] == earlier
 
 
 def test_1200_digits_as_rows_of_pixels_give_enough_pairs(admin_client, small_data):

@@ -22,6 +22,7 @@ from surveys.building.loading import load_classifier, load_dataset, load_explana
 from surveys.errors import StudyError
 from surveys.models import Study
 from tests.blinding import assert_blind
+from tests.exploring import url
 from tests.studies import IMAGE_MODELS, TEXT_MODELS, study_data
 
 DOCS = (Path(__file__).parents[3] / "docs/own-method.md").read_text()
@@ -152,6 +153,9 @@ def test_wrong_results_never_replace_good_ones(researcher, admin_client):
 
     with pytest.raises(CommandError, match="has nothing for lstm"):
         researcher.load(TEXT_MODELS, researcher.write_table(rows[:-1]))
+    with (researcher.folder / "results.csv").open("rb") as file:
+        address = url(Study.objects.get(slug="trial"), "upload_results", "mine")
+        assert "has nothing for lstm" in admin_client.post(address, {"file": file}, follow=True).text
 
     study = Study.objects.get(slug="trial")
     assert (study.build_state, [each.tolist() for each in scores_of(study)]) == ("ready", good)
