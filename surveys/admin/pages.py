@@ -75,9 +75,17 @@ def render_page(request: HttpRequest, study: Study, template: str, context: dict
     )
 
 
-def confirm(request: HttpRequest, study: Study, question: str, detail: str, button: str, back: str) -> TemplateResponse:
-    """Ask before something that cannot be undone. The answer is a post to the same URL."""
-    context = {"question": question, "detail": detail, "button": button, "back": back}
+def confirm(
+    request: HttpRequest,
+    study: Study,
+    question: str,
+    detail: str,
+    button: str,
+    back: str,
+    fields: dict[str, Any] | None = None,
+) -> TemplateResponse:
+    """Ask before something that cannot be undone. The answer is a post to the same URL, with these hidden fields."""
+    context = {"question": question, "detail": detail, "button": button, "back": back, "fields": fields or {}}
     return render_page(request, study, "admin/surveys/confirm.html", context)
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -14,15 +15,18 @@ from django.views.decorators.http import require_POST
 from surveys import files
 from surveys.admin.build import accuracies
 from surveys.admin.editing.changes import CHANGED_ELSEWHERE, Data, change_study
-from surveys.admin.pages import render_page, reporting, study_page, study_url
+from surveys.admin.pages import confirm, render_page, reporting, study_page, study_url
 from surveys.admin.review_trials import trials_context
 from surveys.building import review
+from surveys.building.choosing import choose_items
+from surveys.building.plan import Plan
 from surveys.building.running import build_in_background
 from surveys.errors import StudyError
 from surveys.models import Study
 from surveys.participant.entry import preview_link
 from surveys.sequence import expected_minutes, first_slots, sequence_for
-from surveys.trials import Item
+from surveys.spec import parse_spec
+from surveys.trials import Item, View
 
 STIMULI_PER_PAGE = 120
 GIVEAWAY_FROM = 0.75
@@ -66,6 +70,7 @@ def gallery(request: HttpRequest, study: Study) -> HttpResponse:
             "label": spec.blocks[place].label,
             "dataset": labels[place],
             "flagged": sum(flagged == place for flagged, _ in found.flags),
+            "new": sum(len(item.replacing) for item in study.items[place]),
         }
         for place in sorted(labels)
     ]
@@ -98,21 +103,26 @@ def _block_context(request: HttpRequest, study: Study, place: int, found: Findin
     per_item = sum(len(block.views(items[0][1], method)) for method in block.methods)
     if request.GET.get("flagged"):
         items = [(number, item) for number, item in items if (place, item.name) in found.flags]
+    if request.GET.get("new"):
+        items = [(number, item) for number, item in items if item.replacing]
     page = Paginator(items, max(1, STIMULI_PER_PAGE // max(1, per_item))).get_page(request.GET.get("page"))
     keys = [view.key for _, item in page for method in block.methods for view in block.views(item, method)]
     stimuli = {stimulus.key: stimulus for stimulus in study.stimuli.filter(key__in=keys)}
     dataset = study.spec.dataset_of(block.models[0])
     names = review.example_names(study, dataset)
 
+    def figure(view: View, item: Item, flagged: set[str]) -> tuple[Any, ...]:
+        return stimuli[view.key], names[view.example], view.key in flagged, str(view.example) in item.replacing
+
     def card(number: int, item: Item) -> dict[str, Any]:
         flags = found.flags.get((place, item.name), [])
         marked = {key for flag in flags for key in flag.stimuli}
         methods = [
-            (method, [(stimuli[v.key], names[v.example], v.key in marked) for v in block.views(item, method)])
-            for method in block.methods
+            (method, [figure(view, item, marked) for view in block.views(item, method)]) for method in block.methods
         ]
         examples = [(example, names[example]) for example in item.examples]
-        return {"number": number, "item": item, "examples": examples, "flags": flags, "methods": methods}
+        new = [(names[int(example)], old) for example, old in item.replacing.items()]
+        return {"number": number, "item": item, "examples": examples, "flags": flags, "methods": methods, "new": new}
 
     return {"number": place + 1, "dataset": dataset, "page": page, "cards": [card(*each) for each in page]}
 
@@ -126,16 +136,40 @@ def picture(request: HttpRequest, study: Study, stimulus: int) -> HttpResponse:
 @study_page("review/replace/<slug:dataset>/<int:example>/", "replace")
 @require_POST
 def replace_example(request: HttpRequest, study: Study, dataset: str, example: int) -> HttpResponse:
-    with reporting(request, "The example will not be shown. Another is taking its place."):
+    back = study_url(study, "review")
+    with reporting(request):
         if request.POST.get("revision") != str(study.revision) or study.build_state != Study.Build.READY:
             raise StudyError(CHANGED_ELSEWHERE)
         names = review.example_names(study, dataset) if dataset in study.spec.datasets else []
         if example >= len(names):
             raise Http404
+        uploaded = _uploads_showing(study, dataset, example)
 
         def change(data: Data) -> None:
             data["datasets"][dataset]["avoid"].append(names[example])
+            for method in uploaded:
+                data["methods"][method]["file"] = ""
 
+        # Tried out first, so that the study stays built if no example is left to take this one's place.
+        change(data := study.spec.as_data())
+        built = Plan(study).built
+        choose_items(parse_spec(data), built["dataset"], built["predictions"])
+        if uploaded and "confirmed" not in request.POST:
+            detail = (
+                f"Your uploaded results for {', '.join(uploaded)} do not cover the example that would take its place. "
+                "They will be removed from the study, and the build will wait until you have downloaded the examples "
+                "again and uploaded results for all of them. The other examples and their figure names stay the same."
+            )
+            fields = {"revision": study.revision, "confirmed": "yes"}
+            return confirm(request, study, f"Replace {names[example]}?", detail, "Replace", back, fields)
         change_study(study, change)
         build_in_background(study)
+        messages.success(request, f"A new example is taking the place of {names[example]}. Review marks it as new.")
     return redirect(study_url(study, "next"))
+
+
+def _uploads_showing(study: Study, dataset: str, example: int) -> list[str]:
+    spec = study.spec
+    views = (view for place, items in enumerate(study.items) for item in items for view in spec.views(place, item))
+    shown = {view.method for view in views if view.example == example and spec.dataset_of(view.model) == dataset}
+    return [name for name, method in spec.methods.items() if method.file and name in shown]

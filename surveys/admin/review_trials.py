@@ -28,10 +28,14 @@ def trials_context(
     items = sorted(study.items[place], key=lambda item: item.examples)
     if request.GET.get("flagged"):
         items = [item for item in items if (place, item.name) in flags]
+    if request.GET.get("new"):
+        items = [item for item in items if item.replacing]
+    computed = spec.computed_sets.get(block.items)
     page = Paginator(items, ITEMS_PER_PAGE).get_page(request.GET.get("page"))
     return {
         "number": place + 1,
         "page": page,
+        "dataset": computed and spec.dataset_of(computed.model),
         "conditions": [(key, describe_levels(levels), key == chosen) for key, levels in cells.items() if levels],
         "trials": [
             (item, flags.get((place, item.name), []), _steps(study, place, item, cells[chosen])) for item in page

@@ -1,13 +1,16 @@
 """The computed items of each block, from the held-out examples."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from random import Random
 
 from explain.modalities import MODALITIES
 from surveys.building.loading import load_dataset, load_predictions
 from surveys.design import seeded
 from surveys.errors import StudyError
-from surveys.items.computed import choose_examples, item_of
+from surveys.items.computed import choose_examples, item_of, with_another
 from surveys.models import Artifact
 from surveys.spec import StudySpec
 from surveys.spec.sources import DatasetSpec
@@ -18,15 +21,20 @@ from surveys.trials.selection import select_computed
 def choose_items(
     spec: StudySpec, datasets: Mapping[str, Artifact], predictions: Mapping[str, Artifact]
 ) -> list[list[Item]]:
-    """No example serves two blocks: recognising a figure from one could give away the answer in another."""
+    """No example serves two blocks: recognising a figure from one could give away the answer in another.
+
+    The choice first ignores the datasets' `avoid` lists. Each avoided example then gives way to one that is left over,
+    so that avoiding another changes nothing else.
+    """
     items: list[list[Item]] = [[] for _ in spec.blocks]
     free: dict[str, list[int]] = {}
+    choices: list[_Choice] = []
 
     @contextmanager
     def pool_for(models: Sequence[str], user: str) -> Iterator[Pool]:
         name = spec.dataset_of(models[0])
         if name not in free:
-            free[name] = usable_examples(spec.datasets[name], datasets[name])
+            free[name] = usable_examples(spec.datasets[name].model_copy(update={"avoid": ()}), datasets[name])
         try:
             yield Pool(free[name], {model: load_predictions(predictions[model]) for model in models})
         except StudyError as error:
@@ -34,16 +42,59 @@ def choose_items(
             raise StudyError(f"{user.format(name)}: {error}{lengths}") from None
 
     for place, block in spec.explanation_blocks.items():
-        with pool_for(block.models, f"Block {place + 1} ({block.ask} on {{}})") as pool:
+        user = f"Block {place + 1} ({block.ask} on {{}})"
+        with pool_for(block.models, user) as pool:
             items[place] = block.choose_items(pool, seeded(spec.seed, "items", place))
         pool.use_up(items[place])
+        choices.append(_Choice(user, block.models, items[place], block.with_another))
+    sets = {}
     for name, computed in spec.computed_sets.items():
-        with pool_for(computed.models, f"The item set {name} (on {{}})") as pool:
+        user = f"The item set {name} (on {{}})"
+        with pool_for(computed.models, user) as pool:
             examples = choose_examples(computed, pool, seeded(spec.seed, "items", name))
-        pool.use_up(chosen := [item_of(computed, pool, example) for example in examples])
+        sets[name] = [item_of(computed, pool, example) for example in examples]
+        pool.use_up(sets[name])
+        choices.append(_Choice(user, computed.models, sets[name], partial(with_another, computed)))
+
+    for name, left in free.items():
+        places = {each: place for place, each in enumerate(load_dataset(datasets[name].key).held_out.names)}
+        for avoided in filter(places.__contains__, spec.datasets[name].avoid):
+            if places[avoided] in left:
+                left.remove(places[avoided])
+                continue
+            for choice in (choice for choice in choices if spec.dataset_of(choice.models[0]) == name):
+                with pool_for(choice.models, choice.user) as pool:
+                    choice.replace(places[avoided], avoided, pool, seeded(spec.seed, "replacement", avoided))
+
+    for name, chosen in sets.items():
         for place, selected in select_computed(spec.trials_on(name), chosen, spec.seed).items():
             items[place] = selected
     return items
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """The items of one block or item set."""
+
+    user: str
+    models: Sequence[str]
+    items: list[Item]
+    with_another: Callable[[Item, int, Pool, Random], Item]
+
+    def replace(self, example: int, name: str, pool: Pool, rng: Random) -> None:
+        for place, item in enumerate(self.items):
+            if example in item.examples:
+                try:
+                    new = self.with_another(item, example, pool, rng)
+                except StudyError:
+                    raise StudyError(
+                        f"no example like {name} is left to take its place. "
+                        "Ask for fewer items or hold out more examples."
+                    ) from None
+                marks = {key: old for key, old in item.replacing.items() if key != str(example)}
+                marks |= {str(each): name for each in new.examples if each not in item.examples}
+                self.items[place] = replace(new, practice=item.practice, replacing=marks)
+                pool.use_up([new])
 
 
 def usable_examples(spec: DatasetSpec, artifact: Artifact) -> list[int]:

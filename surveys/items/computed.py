@@ -13,10 +13,18 @@ MOST_CLASSES_OFFERED, USUAL_CANDIDATES = 10, 4
 
 
 def choose_examples(spec: ComputedItems, pool: Pool, rng: random.Random) -> list[int]:
+    wrong = Fraction(round(spec.count * spec.wrong_share), spec.count)
+    return _where_models_agree(spec, pool).right_and_wrong(spec.model, [spec.count], wrong, rng)[0]
+
+
+def with_another(spec: ComputedItems, item: Item, example: int, pool: Pool, rng: random.Random) -> Item:
+    return item_of(spec, pool, _where_models_agree(spec, pool).stand_in(example, spec.model, rng))
+
+
+def _where_models_agree(spec: ComputedItems, pool: Pool) -> Pool:
     first, *others = (pool.predictions[model].predicted for model in spec.models)
     alike = [example for example in pool.examples if all(other[example] == first[example] for other in others)]
-    wrong = Fraction(round(spec.count * spec.wrong_share), spec.count)
-    return replace(pool, examples=alike).right_and_wrong(spec.model, [spec.count], wrong, rng)[0]
+    return replace(pool, examples=alike)
 
 
 def item_of(spec: ComputedItems, pool: Pool, example: int) -> Item:

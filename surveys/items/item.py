@@ -48,6 +48,8 @@ class Item:
     """The explanations that are drawn upon the input. The others stand beside it."""
     columns: dict[str, str] = field(default_factory=dict)
     """The further cells of its row."""
+    replacing: dict[str, str] = field(default_factory=dict)
+    """For each of its examples that stands in for an avoided one, the name of that one."""
 
     @property
     def name(self) -> str:

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, islice, zip_longest
@@ -57,6 +57,19 @@ class Pool:
     def use_up(self, items: Sequence[Item]) -> None:
         taken = {example for item in items for example in item.examples}
         self.examples[:] = [example for example in self.examples if example not in taken]
+
+    def like(self, example: int, models: Iterable[str]) -> list[int]:
+        """Those that each of these models gets right, or wrong, just as it does that example."""
+        rights = [self.predictions[model].right.tolist() for model in models]
+        return [other for other in self.examples if all(right[other] == right[example] for right in rights)]
+
+    def stand_in(self, example: int, model: str, rng: random.Random) -> int:
+        """A random one with the example's outcome and, as far as possible, its predicted and its true class."""
+        predicted, truth = self.predictions[model].predicted, self.predictions[model].truth
+        if not (alike := self.like(example, [model])):
+            raise StudyError("no example is left with that outcome.")
+        rng.shuffle(alike)
+        return min(alike, key=lambda other: (predicted[other] != predicted[example], truth[other] != truth[example]))
 
     def by_disagreement(self, first: str, second: str) -> list[int]:
         """From the example where `first` gives the true class the most probability over `second`, down."""

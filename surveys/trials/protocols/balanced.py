@@ -73,6 +73,10 @@ class BalancedBlock(ExplanationBlock):
                 items.append(Item([example], RIGHT if facts["right"] else WRONG, facts, practice=batch > 0))
         return items
 
+    def with_another(self, item: Item, example: int, pool: Pool, rng: random.Random) -> Item:
+        other = pool.stand_in(example, model := self.models[0], rng)
+        return replace(item, examples=[other], facts=item.facts | self.facts(pool.predictions[model], other))
+
     def facts(self, predictions: Predictions, example: int) -> dict[str, Any]:
         """What pages need to know about an example. Participants see only what `screen` passes on."""
         return {
@@ -141,6 +145,10 @@ class ClassChoiceBlock(BalancedBlock):
                 f"Set candidates to {classes}, which makes the chance level {1 / classes:.0%}."
             )
         return super().choose_items(pool, rng)
+
+    def with_another(self, item: Item, example: int, pool: Pool, rng: random.Random) -> Item:
+        other = pool.stand_in(example, model := self.models[0], rng)
+        return replace(item, examples=[other], facts=item.facts | self.facts(pool.predictions[model], other))
 
     def facts(self, predictions: Predictions, example: int) -> dict[str, Any]:
         outputs = predictions.candidates(example, self.candidates)

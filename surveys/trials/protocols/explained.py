@@ -9,6 +9,7 @@ from django.utils.translation import gettext, gettext_noop
 from pydantic import Field, model_validator
 
 from surveys.design import Assignment, Cell, cell_of, count_shares, share_of
+from surveys.errors import StudyError
 from surveys.items.item import Item, View
 from surveys.items.pool import Pool
 from surveys.schema import CONTROL_METHOD, MethodName, ModelName, repeated
@@ -77,6 +78,16 @@ class ExplanationBlock(Block):
     def choose_items(self, pool: Pool, rng: random.Random) -> list[Item]:
         """`items` items and `practice` practice items, with their strata interleaved."""
         raise NotImplementedError
+
+    def with_another(self, item: Item, example: int, pool: Pool, rng: random.Random) -> Item:
+        """The item with a like example of the pool in place of that one. By default, a block of one item chooses it."""
+        kept = [each for each in item.examples if each != example]
+        shown = {view.model for method in self.methods for view in self.views(item, method)}
+        candidates = replace(pool, examples=[*kept, *pool.like(example, shown)])
+        new = self.model_copy(update={"items": 1, "practice": 0}).choose_items(candidates, rng)[0]
+        if not set(kept) <= set(new.examples):
+            raise StudyError(f"{self.ask} cannot keep the item's other examples.")
+        return new
 
     def views(self, item: Item, method: str) -> list[View]:
         """Every stimulus that a question on this item may show with this method."""

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from surveys.admin.editing.changes import Spot, change_study
 from surveys.admin.editing.wording import in_form_words
 from surveys.models import Answer, Study
-from tests.exploring import url, work
+from tests.exploring import url
 from tests.fieldwork import CHOICES, consent
 from tests.studies import SOURCES
 
@@ -25,18 +25,6 @@ def test_a_form_opened_before_another_edit_does_not_overwrite_it(admin_client, m
     edit_general(admin_client, study, title="First")
     assert "changed in another tab" in edit_general(admin_client, study, version, title="Second").text
     assert Study.objects.get().spec.title == "First"
-
-
-def test_a_replaced_example_is_gone_and_the_others_stay(admin_client, make_study):
-    study = make_study([CHOICES], open=False)
-    before = {example for item in study.items[0] for example in item.examples}
-    unwanted = study.items[0][0].examples[0]
-    admin_client.post(url(study, "replace", "sentences", unwanted), {"revision": study.revision})
-    work()
-
-    study.refresh_from_db()
-    after = set(study.stimuli.values_list("example", flat=True))
-    assert (study.build_state, before - after, len(after)) == ("ready", {unwanted}, len(before))
 
 
 def test_nothing_that_answers_point_at_can_be_changed_or_deleted(admin_client, make_study):

@@ -52,13 +52,13 @@ def test_building_a_copy_computes_nothing(study):
     assert set(copy.stimuli.values_list("key", "figure")) == set(study.stimuli.values_list("key", "figure"))
 
 
-def test_an_avoided_example_is_replaced_by_the_next(make_study):
+def test_an_avoided_example_is_replaced_and_the_next_stays_in_its_place(make_study):
     study = make_study(PAPER_BLOCKS[1:2], open=False)
     first, second = (item.examples[0] for item in study.items[0])
     avoid = [review.example_names(study, "sentences")[first]]
     rebuild(study, datasets={"sentences": SOURCES["datasets"]["sentences"] | {"avoid": avoid}})
 
-    assert study.items[0][0].examples == [second]
+    assert study.items[0][1].examples == [second]
     assert not study.stimuli.filter(example=first).exists()
 
 
