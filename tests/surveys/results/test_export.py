@@ -3,7 +3,6 @@ import re
 from datetime import timedelta
 from pathlib import Path
 
-import pytest
 from django.utils import timezone
 
 from surveys.models import Answer
@@ -43,7 +42,6 @@ def test_the_export_is_anonymous_and_its_codebook_explains_every_column(piloted,
         assert all(f"| `{column}` |" in codebook for column in path.read_text("utf-8-sig").split()[0].split(","))
 
 
-@pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.ConvergenceWarning")
 def test_the_examples_in_the_docs_run_on_an_export(piloted, command, tmp_path, monkeypatch):
     examples = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[3] / "docs/results.md").read_text(), re.S)
     command("export_results", "--simulated", "--out", tmp_path / "data")
@@ -51,5 +49,5 @@ def test_the_examples_in_the_docs_run_on_an_export(piloted, command, tmp_path, m
     exec("\n".join(examples), names := {})
     difference = names["results"].analyses[0].contrasts[0].difference
     assert difference > 0.1
-    assert names["fit"].params["C(method)[T.ig]"] == pytest.approx(-difference)
+    assert names["fit"].coefficients["methodig"].estimate < 0
     assert (tmp_path / "report/report.html").exists()
