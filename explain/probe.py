@@ -67,6 +67,14 @@ class Probe:
         """Gives the logits when everything but a group (`keep`), or else the group, is set to the reference."""
         return scorers.perturbation(self._prediction, reference, keep)
 
+    def differing(self, reference: Any) -> np.ndarray:
+        """The units that setting to the reference changes. Every word counts as one of them."""
+        if self.is_text:
+            return np.arange(self.units.count)
+        x = self._prediction.x[None]
+        changed = (x != Blends(self._prediction, reference).reference(x)).reshape(-1, len(self.units.owners)).any(0)
+        return np.unique(self.units.owners[changed.cpu().numpy()])
+
     def logits_keeping(self, kept: Masks, reference: Any) -> np.ndarray:
         """(masks, targets): the logits when the units outside each mask are set to the reference."""
         if self._prediction.measured.total_bytes < _SMALL_MODEL:

@@ -1,8 +1,6 @@
 """Tables and plots of an automatic evaluation, from the JSON that `explain.evaluation` gives."""
 
 import base64
-import json
-import re
 import textwrap
 from collections.abc import Mapping
 from functools import partial
@@ -30,16 +28,10 @@ def with_pictures(evaluation: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def finding_files(evaluation: Mapping[str, Any]) -> dict[str, bytes]:
-    """NAME.json and NAME.md, with NAME-1.csv and so on for the tables and NAME-1.png and so on for the plots."""
-    evaluation, name = with_pictures(evaluation), evaluation["name"]
-    files, page = {f"{name}.json": json.dumps(evaluation, indent=1).encode()}, [f"# {evaluation['title']}"]
-    for number, table in enumerate(finding_tables(evaluation), 1):
-        files[f"{name}-{number}.csv"] = table.to_csv(simulated=False)
-        page.append(_markdown(table))
-    for number, plot in enumerate(evaluation["plots"], 1):
-        files[f"{name}-{number}.png"] = base64.b64decode(plot["png"])
-        page.append(f"![{_escaped(plot['title'])}]({name}-{number}.png)")
-    return files | {f"{name}.md": ("\n\n".join(page) + "\n").encode()}
+    """NAME-1.csv and so on for the tables, and NAME-1.png and so on for the plots."""
+    name, plots = evaluation["name"], with_pictures(evaluation)["plots"]
+    files = {f"{name}-{n}.csv": table.to_csv(simulated=False) for n, table in enumerate(finding_tables(evaluation), 1)}
+    return files | {f"{name}-{n}.png": base64.b64decode(plot["png"]) for n, plot in enumerate(plots, 1)}
 
 
 def _table(title: str, columns: list[str], rows: list[list[Any]], note: str, decimals: int) -> Table:
@@ -49,17 +41,6 @@ def _table(title: str, columns: list[str], rows: list[list[Any]], note: str, dec
     has_text = [any(isinstance(row[place], str) for row in rows) for place in range(len(columns))]
     shown = [Column(name, None if text else number) for name, text in zip(columns, has_text, strict=True)]
     return Table(title, shown, rows, note)
-
-
-def _markdown(table: Table) -> str:
-    titles = [column.title for column in table.columns]
-    header, *rows = (f"| {' | '.join(map(_escaped, row))} |" for row in [titles, *table.texts()])
-    grid = "\n".join([header, "|" + " --- |" * len(titles), *rows])
-    return f"## {_escaped(table.title)}\n\n{grid}\n\n{_escaped(table.note)}".rstrip()
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~]", r"\\\g<0>", shortened(text, len(text)))
 
 
 def _picture(plot: Mapping[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """What an evaluation returns: plain numbers, arranged for the tables and plots that `analysis.output` makes of them."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -49,6 +50,24 @@ class Evaluation:
         return asdict(self)
 
     def save(self, folder: Path) -> None:
-        """Writes NAME.json."""
+        """Writes NAME.json and NAME.md."""
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{self.name}.json").write_text(json.dumps(self.to_json(), indent=1), encoding="utf-8")
+        for name, content in text_files(self.to_json()).items():
+            (folder / name).write_bytes(content)
+
+
+def text_files(evaluation: Mapping[str, Any]) -> dict[str, bytes]:
+    """From an evaluation's JSON. The Markdown page shows the plots that have been given a picture."""
+    name, page = evaluation["name"], [f"# {evaluation['title']}"]
+    for table in evaluation["tables"]:
+        rows = [table["columns"], ["---"] * len(table["columns"]), *table["rows"]]
+        grid = "\n".join(f"| {' | '.join(_markdown(cell, table['decimals']) for cell in row)} |" for row in rows)
+        page += [f"## {_markdown(table['title'])}", grid, _markdown(table["note"])]
+    plots = enumerate(evaluation["plots"], 1)
+    page += [f"![{_markdown(plot['title'])}]({name}-{number}.png)" for number, plot in plots if "png" in plot]
+    return {f"{name}.json": json.dumps(evaluation, indent=1).encode(), f"{name}.md": "\n\n".join([*page, ""]).encode()}
+
+
+def _markdown(cell: Cell, decimals: int = 0) -> str:
+    text = "–" if cell is None else f"{cell:z.{decimals}f}" if isinstance(cell, float) else str(cell)
+    return re.sub(r"[\\`*_\[\]<>|&~]", r"\\\g<0>", re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text))

@@ -36,7 +36,8 @@ class LIME(SubsetMethod):
         logits = probe.logits_keeping(subsets[:, parts], self.reference)
         slopes = self._slopes(subsets, logits)
         # A superpixel's units share its score, so that any group's score is still the sum of its units'.
-        return probe.result((slopes / sizes)[:, parts])
+        matters = np.isin(parts, parts[probe.differing(self.reference)])
+        return probe.result((slopes / sizes)[:, parts] * matters)
 
     def _slopes(self, subsets: "Masks", logits: np.ndarray) -> np.ndarray:
         """(targets, parts), from subsets whose second half holds the complements of the first."""

@@ -6,6 +6,7 @@ run them all, a sample of margins goes to a surrogate and to the kernel method.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -20,8 +21,8 @@ from explain.results import Attribution
 if TYPE_CHECKING:
     from explain.probe import Masks, Probe
 
-_EXACT_WITH_BACKGROUND = 4096
-"""Rows of a table are cheap to run, so by default their values are exact up to this many subsets a background row."""
+_EXACT_FOR_TABLES = 1 << 14
+"""A table's rows are cheap to run, so by default its values are exact up to this many subsets."""
 _MEANS, _MEAN_WEIGHTS = (each[4:] for each in np.polynomial.legendre.leggauss(8))
 """A Shapley value is the integral of a slope as the mean sign goes from 0 to 1 (Owen, 1972). These are its nodes."""
 
@@ -35,28 +36,37 @@ class SHAP(SubsetMethod):
     """For a table, rows to average over in place of the reference. In a study, `true` takes them from the data."""
 
     def explain(self, probe: "Probe") -> Attribution:
-        count = probe.units.count
-        budget = self.budget(count)
+        budget = self.budget(probe.units.count)
+        most_exact = self.samples or (budget if probe.is_image or probe.is_text else _EXACT_FOR_TABLES)
+
+        def values(logits_of: Callable[["Masks"], np.ndarray], units: np.ndarray, exactly: bool) -> np.ndarray:
+            """Units that equal their reference change nothing, so only subsets of the other `units` are run."""
+
+            def among_units(subsets: "Masks") -> np.ndarray:
+                kept = np.ones((len(subsets), probe.units.count), bool)
+                kept[:, units] = subsets
+                return logits_of(kept)
+
+            found = _exact(among_units, len(units)) if exactly else self._estimate(among_units, len(units), budget)
+            scores = np.zeros((len(found), probe.units.count))
+            scores[:, units] = found
+            return scores
+
         if self.background is False:
-            if 2**count <= budget:
-                return probe.result(exact(probe.logits_keeping(_every_subset(count), self.reference)))
-            return probe.result(self._estimate(lambda kept: probe.logits_keeping(kept, self.reference), count, budget))
+            units = probe.differing(self.reference)
+            logits_of = partial(probe.logits_keeping, reference=self.reference)
+            return probe.result(values(logits_of, units, 2 ** len(units) <= most_exact))
 
         x, owners, rows = probe.x, probe.units.owners, self._rows(probe)
-        # A feature that a background row shares with the input changes nothing, so its subsets need not be run.
         differing = [np.unique(owners[row != x]) for row in rows]
-        if sum(2 ** len(units) for units in differing) > len(rows) * (self.samples or _EXACT_WITH_BACKGROUND):
 
-            def mean_logits(kept: "Masks") -> np.ndarray:
-                return np.mean([probe.logits_at(np.where(kept[:, owners], x, row)) for row in rows], axis=0)
+        def over(some: np.ndarray) -> Callable[["Masks"], np.ndarray]:
+            return lambda kept: np.mean([probe.logits_at(np.where(kept[:, owners], x, row)) for row in some], axis=0)
 
-            return probe.result(self._estimate(mean_logits, count, budget))
-        scores = np.zeros((len(probe.targets), count))
-        for row, units in zip(rows, differing, strict=True):
-            kept = np.zeros((2 ** len(units), count), bool)
-            kept[:, units] = _every_subset(len(units))
-            scores[:, units] += exact(probe.logits_at(np.where(kept[:, owners], x, row)))
-        return probe.result(scores / len(rows))
+        if sum(2 ** len(units) for units in differing) > len(rows) * most_exact:
+            return probe.result(values(over(rows), np.unique(np.concatenate(differing)), False))
+        by_row = [values(over(row[None]), units, True) for row, units in zip(rows, differing, strict=True)]
+        return probe.result(np.mean(by_row, axis=0))
 
     def _rows(self, probe: "Probe") -> np.ndarray:
         rows = as_array(self.background).astype(float)
@@ -78,18 +88,12 @@ class SHAP(SubsetMethod):
         return np.array(scores)
 
 
-def _every_subset(count: int) -> "Masks":
-    return numbered_subsets(np.arange(2**count), count)
-
-
-def exact(logits: np.ndarray) -> np.ndarray:
-    """(targets, units), from the logits (subsets, targets) of every subset in the order of their numbers."""
-    count = len(logits).bit_length() - 1
-    subsets = _every_subset(count)
+def _exact(logits_of: Callable[["Masks"], np.ndarray], count: int) -> np.ndarray:
+    subsets = numbered_subsets(np.arange(2**count), count)
     # The share of all orders in which exactly these k units come before a given other one.
     share = np.array([1 / (count * math.comb(count - 1, k)) for k in range(count)] + [0])
     sizes = subsets.sum(1, keepdims=True)
-    return logits.T @ np.where(subsets, share[sizes - 1], -share[sizes])
+    return logits_of(subsets).T @ np.where(subsets, share[sizes - 1], -share[sizes])
 
 
 def _sample(count: int, pairs: int, rng: np.random.Generator) -> tuple["Masks", np.ndarray]:

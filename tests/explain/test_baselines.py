@@ -159,6 +159,13 @@ def test_shap_over_a_background_equals_the_shap_package_on_every_subset():
     assert_allclose(sampled, expected, atol=0.05 * np.abs(expected).max())
 
 
+@pytest.mark.parametrize("method", ["shap", "lime"])
+def test_a_feature_that_equals_the_reference_scores_exactly_zero(method):
+    x = torch.randn(30, dtype=torch.float64) * (torch.arange(30) % 3 > 0)
+    scores = explain.attribute(mlp(30), x, method).scores[0]
+    assert np.array_equal(scores == 0, x == 0)
+
+
 def test_lime_on_every_subset_is_scikit_learns_weighted_ridge():
     model, ids, kept = lstm(), torch.tensor([4, 9, 2, 7, 5]), np.array(list(product([0, 1], repeat=5)))
     fit = Ridge(alpha=1).fit(kept, keeping(model, ids, kept), np.exp(-4 * (1 - kept.mean(1))))

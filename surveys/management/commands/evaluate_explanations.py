@@ -7,13 +7,13 @@ from rich.console import Console
 from rich.progress import Progress
 
 from analysis.output import save_files
-from analysis.output.findings import finding_files, finding_tables
+from analysis.output.findings import finding_tables
 from analysis.output.terminal import print_table
 from explain.evaluation import EVALUATIONS
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand, prepare_database
-from surveys.workbench.evaluations import as_typed, recipe_for
+from surveys.workbench.evaluations import as_typed, files_of, recipe_for
 from surveys.workbench.makers.evaluation import evaluate
 
 
@@ -58,7 +58,7 @@ class Command(StudyCommand):
         for table in finding_tables(evaluation):
             print_table(table, console, simulated=False)
         if options["out"]:
-            save_files(finding_files(evaluation), options["out"])
+            save_files(files_of(evaluation), options["out"])
             self.stdout.write(f"Tables and plots: {options['out'] / name}.md")
 
 
