@@ -8,6 +8,8 @@ NAMES = [
     "explain_speed",
     "sampling_speed",
     "explain_memory",
+    "hierarchy_growth",
+    "occlusion_robustness",
     "permutation_speed",
     "analysis_speed",
     "calibration",

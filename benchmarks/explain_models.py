@@ -36,11 +36,11 @@ def digits(seed: int) -> tuple[nn.Module, Tensor]:
     return model.eval(), images[:100] + 0.02 * torch.randn(100, 1, 28, 28)
 
 
-def sentences(seed: int, length: int, hidden: int = 168) -> tuple[AuthorsLSTM, Tensor]:
+def sentences(seed: int, length: int, hidden: int = 168, forget_bias: float = 3) -> tuple[AuthorsLSTM, Tensor]:
     """An LSTM of the authors' size with random weights, and random sentences."""
     torch.manual_seed(seed)
     model = AuthorsLSTM(WORDS, 300, hidden).eval()
-    model.lstm.bias_hh_l0.data[hidden : 2 * hidden] += 3  # Or it would soon forget the first words.
+    model.lstm.bias_hh_l0.data[hidden : 2 * hidden] += forget_bias
     return model, torch.randint(1, WORDS, (100, length))
 
 

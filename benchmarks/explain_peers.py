@@ -78,6 +78,17 @@ def acd_image_levels(model: nn.Module, x: Tensor, target: int, unit: int, *score
         return _levels(agg_2d.agglomerate(model, None, 95, "cd", unit, image, target, **options))
 
 
+def acd_occlusion_levels(model: nn.Module, x: Tensor, target: int) -> Levels:
+    """The five rounds of growth on a grey image. The package's merging of patches fails with occlusion."""
+
+    def predict(model: nn.Module, images: np.ndarray) -> np.ndarray:
+        return model(torch.as_tensor(images).float().reshape(-1, *x.shape)).numpy()
+
+    with _running_acd(), mock.patch.object(agg_2d, "agglomerate_final", lambda lists, *_, **__: lists):
+        options = {"num_iters": 5, "im_torch": x[None], "model_type": None, "device": "cpu"}
+        return _levels(agg_2d.agglomerate(model, predict, 95, "occlusion", 1, x[0].numpy(), target, **options))
+
+
 def _levels(lists: dict[str, Any]) -> Levels:
     labelled = [labels.ravel() for labels in lists["comps_list"] if labels.any()]
     return [{frozenset(np.flatnonzero(labels == n).tolist()) for n in np.unique(labels) if n} for labels in labelled]

@@ -13,8 +13,9 @@ from benchmarks.measuring import duration, timed
 from explain.models.networks import SmallCNN, TextCNN
 
 
-def lstm(words: int) -> tuple[nn.Module, Tensor]:
-    model, texts = sentences(0, words)
+def lstm(forget_bias: float, words: int) -> tuple[nn.Module, Tensor]:
+    """With a forget bias of 1 a word's part fades, as is usual. With 3 it lasts to the end of any text."""
+    model, texts = sentences(0, words, forget_bias=forget_bias)
     return model, texts[0]
 
 
@@ -31,7 +32,8 @@ def enlarged_digit(side: int) -> tuple[nn.Module, Tensor]:
 
 
 CASES: dict[str, tuple[Callable[[int], tuple[nn.Module, Tensor]], int, int]] = {
-    "LSTM, 200 and 2,000 words": (lstm, 200, 2000),
+    "LSTM, 200 and 2,000 words": (partial(lstm, 1), 200, 2000),
+    "LSTM that never forgets, 200 and 2,000 words": (partial(lstm, 3), 200, 2000),
     "TextCNN, 200 and 2,000 words": (text_cnn, 200, 2000),
     "CNN, 28 × 28 and 89 × 89 pixels": (enlarged_digit, 28, 89),
 }

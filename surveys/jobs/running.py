@@ -1,6 +1,8 @@
 """Runs one job. Of the workers that are sent it, one claims it and keeps the lease while its heartbeat goes on."""
 
+import ctypes
 import logging
+import platform
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -70,8 +72,15 @@ def run_job(job_id: int, progress: Progress | None = None, abandon: Callable[[],
         raise
     finally:
         del _held[job_id]
+        _return_freed_memory()
     answers: list[tuple[Any, Any]] = job_ended.send(Job, job=job)
     return [each for _, ids in answers for each in ids]
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps the memory of freed tensors wherever a small object lies beyond them, so a worker would grow."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def release_held() -> None:

@@ -54,7 +54,7 @@ class Windows:
             each.shape for each in program.instructions if isinstance(each.step, Recurrent) and len(each.shape) == 2
         ]
         self._recurrent_bytes = sum(min(steps, _REMEMBERED) * size * program.element_size for steps, size in lstms)
-        self._listed = cache(self._list_positions)
+        self._listed = {node: self._list_positions(node) for node in changes if self._in_rows and program.reads(node)}
 
     def costs(self, groups: Groups) -> np.ndarray:
         """The bytes that each group takes at the input. `_run` splits a batch further once its windows have grown."""
@@ -90,7 +90,7 @@ class Windows:
 
     def _start(self, node: Node, groups: Groups) -> Patch:
         shape, device = node.value.shape, self._prediction.device
-        order, starts, change = self._listed(node)
+        order, starts, change = self._listed[node]
         counts = np.diff(starts)[groups.members]
         entries = ranges(starts[groups.members], counts)
         keys = np.sort(np.repeat(groups.holders, counts) * len(order) + order[entries])

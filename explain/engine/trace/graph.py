@@ -144,6 +144,7 @@ class _Recorder(ModelCall):
         return args[0] if values and result is values[0] else result
 
     def finish(self, logits: Tensor) -> Graph:
+        del self._edit  # It refers back to the recorder, which would keep every activation until a garbage collection.
         if any(tensor._version != version for tensor, version in self._constants):
             raise NoRuleError("changing a constant in place after using it")
         if id(logits) not in self._nodes or self._hides_operations():
