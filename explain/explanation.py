@@ -3,7 +3,7 @@
 import io
 import json
 from dataclasses import astuple, dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ class Feature:
     name: str
     value: str = ""
     description: str = ""
+    NOT_KNOWN: ClassVar[str] = "not known"
+    """The value of a feature that is missing."""
 
 
 @dataclass(frozen=True, eq=False)

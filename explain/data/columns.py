@@ -18,7 +18,6 @@ Value = float | str | None
 """A number, a category, or None where the value is missing."""
 Row = Mapping[str, Value]
 
-_UNKNOWN = "not known"
 _CURRENCIES = ("$", "€", "£", "¥", "₹")
 
 
@@ -64,7 +63,7 @@ class Column:
 
     def _words_for(self, value: Value) -> str:
         if value is None:
-            return self.value_names.get("", _UNKNOWN)
+            return self.value_names.get("", Feature.NOT_KNOWN)
         if self.value_names and (name := self.value_names.get(value_key(str(value)))):
             return name
         if isinstance(value, str):

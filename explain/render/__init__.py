@@ -15,6 +15,7 @@ from explain.render.picture import finished_figure
 from explain.render.shades import Shades
 from explain.render.spans import Span, marked_text
 from explain.render.table import feature_bars, feature_table
+from explain.render.words import translated
 
 __all__ = [
     "READING",
@@ -31,6 +32,7 @@ __all__ = [
     "legend_gradient",
     "marked_text",
     "picture_figure",
+    "translated",
 ]
 
 STYLESHEET = files(__name__).joinpath("figures.css").read_text(encoding="utf-8")

@@ -5,6 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from explain.render.words import say
+
 # Opposite shades are equally light, so that neither sign draws the eye more.
 _STOPS = np.array([(194, 42, 48), (241, 159, 144), (255, 255, 255), (139, 185, 228), (33, 102, 186)])
 _UNSIGNED_STOPS = np.array([(255, 255, 255)] * 3 + [(255, 226, 112), (250, 186, 0)])
@@ -33,14 +35,17 @@ def needs_white_text(shade: float, signed: bool = True) -> bool:
 
 
 def hue(shade: float, signed: bool = True) -> str:
-    return "yellow" if not signed else "blue" if shade > 0 else "red"
+    return say("yellow") if not signed else say("blue") if shade > 0 else say("red")
 
 
 def name(shade: float, signed: bool = True) -> str:
     """What a screen reader says for the colour."""
     if abs(shade) < PALEST:
-        return "white"
-    return ("pale " if abs(shade) < 0.4 else "dark " if abs(shade) > 0.7 else "") + hue(shade, signed)
+        return say("white")
+    colour = hue(shade, signed)
+    if abs(shade) < 0.4:
+        return say("pale %(colour)s", colour=colour)
+    return say("dark %(colour)s", colour=colour) if abs(shade) > 0.7 else colour
 
 
 @cache

@@ -46,7 +46,7 @@ class Style:
 
 @dataclass(frozen=True)
 class Figure:
-    """`html`, which needs STYLESHEET, or `png`. Only a finished picture for a text or a table has both."""
+    """`html`, which needs STYLESHEET, or `png`. Where there are both, the HTML goes above the picture."""
 
     html: str | None
     png: bytes | None

@@ -24,18 +24,21 @@ from explain.render.shades import (
     to_pixels,
     unit_scores,
 )
+from explain.render.words import say
 from explain.results import Attribution, Group
 
 # An overlay's sizes are in PNG pixels. Its side is a whole multiple of both a digit's 28 and a photograph's 224.
 SIDE, _GAP, _KEY, _FONT = 448, 16, 48, 32
 _SMALL_SIDE = 168
 _PAPER_SIDE = 98
+_LAST_LETTER = "\u052f"
+"""The font sets Latin, Greek and Cyrillic. A key in any later script of Unicode is left to the browser."""
 
 
 def draw(explanation: Explanation, style: Style) -> Figure:
     image, result = _image(explanation), explanation.attribution
     if result is None:
-        return side_by_side([panels.scaled(image, SIDE)], "The picture.")
+        return side_by_side([panels.scaled(image, SIDE)], say("The picture"))
     if style.layout == "paper":
         return _paper(explanation, result, style)
     levels, key = growing_levels(result.levels), Key.of(explanation, result)
@@ -47,7 +50,9 @@ def draw(explanation: Explanation, style: Style) -> Figure:
     ]
     overlay = panels.overlay(image, shades, SIDE, signed=result.signed, opacity=style.opacity, outlines=outlines)
     reading = ("overlay", *["group_outlines"] * bool(levels), key.reading)
-    return side_by_side([panels.scaled(image, SIDE), overlay], "The picture, and a coloured map of it.", key, reading)
+    return side_by_side(
+        [panels.scaled(image, SIDE), overlay], say("The picture, and a coloured map of it"), key, reading
+    )
 
 
 def detail(explanation: Explanation, result: Attribution) -> Figure:
@@ -99,10 +104,13 @@ def side_by_side(
     for picture, width in zip(pictures, widths, strict=True):
         canvas.paste(picture, (left + (width - picture.width) // 2, (SIDE - picture.height) // 2))
         left += width + _GAP
-    if key:
+    html = None
+    if key and max("".join(text for _, text in key.meanings)) > _LAST_LETTER:
+        html = f'<div class="xt">{key.html()}</div>'
+    elif key:
         _write_key(canvas, key)
-        alt += "".join(f" {colours.hue(shade, key.signed).capitalize()}: {text}." for shade, text in key.meanings)
-    return Figure(None, panels.encoded(canvas), round(canvas.width * HEIGHT / canvas.height), HEIGHT, reading, alt=alt)
+        alt += "".join(f". {colours.hue(shade, key.signed).capitalize()}: {text}" for shade, text in key.meanings)
+    return Figure(html, panels.encoded(canvas), round(canvas.width * HEIGHT / canvas.height), HEIGHT, reading, alt=alt)
 
 
 def _write_key(canvas: Image.Image, key: Key) -> None:
@@ -144,21 +152,35 @@ def _paper(explanation: Explanation, result: Attribution, style: Style) -> Figur
             f'<span role="img" aria-label="{escape(said)}" style="background-image:url({uri})"></span></div>'
         )
 
-    titles = [f"{names[0]} (blue) or {names[1]} (red)"] if explanation.contrast else names
-    row = [panel(panels.scaled(image, 2 * _PAPER_SIDE), "Input", "The picture", "JPEG" if image.ndim == 3 else "PNG")]
+    row = [
+        panel(
+            panels.scaled(image, 2 * _PAPER_SIDE),
+            say("Input"),
+            say("The picture"),
+            "JPEG" if image.ndim == 3 else "PNG",
+        )
+    ]
     row += [
-        panel(panels.heat_map(tones, shades[f"map {place}"], result.signed), title, f"The map for {title}")
-        for place, title in enumerate(titles)
+        panel(
+            panels.heat_map(tones, shades[f"map {place}"], result.signed),
+            title,
+            say("The map for %(name)s", name=title),
+        )
+        for place, title in enumerate(names)
         if f"map {place}" in shades
     ]
     html = f'<div class="xt-panels">{"".join(row)}</div>'
     if levels := chosen_levels(result.levels, MAX_LEVELS):
         numbers = [to_pixels(_numbered(level), result.unit, image.shape) for level in levels]
         row = [
-            panel(panels.heat_map(tones, shades[f"level {place}"], True, groups), "", f"Groups, step {place + 1}")
+            panel(
+                panels.heat_map(tones, shades[f"level {place}"], True, groups),
+                "",
+                say("Step %(number)s", number=place + 1),
+            )
             for place, groups in enumerate(numbers)
         ]
-        caption = f"Groups of pixels for “<bdi>{escape(names[0][:50])}</bdi>”, from fine to coarse"
-        html += f'<p class="xt-caption">{caption}</p><div class="xt-panels">{"".join(row)}</div>'
+        caption = escape(say("Groups of pixels for “%(name)s”, from fine to coarse", name=names[0][:50]))
+        html += f'<p class="xt-caption" dir="auto">{caption}</p><div class="xt-panels">{"".join(row)}</div>'
     reading = ("class_grid", *["group_row"] * bool(levels), key.reading)
     return Figure(f'<div class="xt xt-paper">{html}</div>', None, WIDTH, HEIGHT, reading)

@@ -8,6 +8,7 @@ from typing import Self
 
 from explain.explanation import Explanation
 from explain.render import colours
+from explain.render.words import say
 from explain.results import Attribution
 
 KEY_HEIGHT = 20
@@ -31,16 +32,18 @@ class Key:
     def meanings(self) -> list[tuple[float, str]]:
         """Full shades, each with what it stands for."""
         if not self.signed:
-            return [(1, "matters to the model")]
+            return [(1, say("matters to the model"))]
         if len(self.classes) == 2:
             return [(-1, self.classes[1]), (1, self.classes[0])]
-        name = f" {self.classes[0]}" if self.classes else ""
-        return [(-1, f"against{name}"), (1, f"for{name}")]
+        if not self.classes:
+            return [(-1, say("against")), (1, say("for"))]
+        return [(-1, say("against %(name)s", name=self.classes[0])), (1, say("for %(name)s", name=self.classes[0]))]
 
     def html(self, *facts: str) -> str:
         entries = [
             f'<u style="background:{colours.css(shade, self.signed)}"></u>'
-            f'<span class="xt-said">{colours.hue(shade, self.signed).capitalize()}: </span><bdi>{escape(meaning)}</bdi>'
+            f'<span class="xt-said">{escape(colours.hue(shade, self.signed).capitalize())}: </span>'
+            f"<bdi>{escape(meaning)}</bdi>"
             for shade, meaning in self.meanings
         ]
         return (

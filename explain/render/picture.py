@@ -9,6 +9,7 @@ from explain.data.images import open_image
 from explain.render import panels
 from explain.render.figure import DENSITY, WIDTH, Figure
 from explain.render.image import SIDE, side_by_side
+from explain.render.words import say
 
 _LEAST_SPREAD = 2
 """A picture whose channels vary less than this, out of 255, shows nothing."""
@@ -24,7 +25,7 @@ def finished_figure(data: bytes, image: panels.Pixels | None, html: str | None) 
     zoom = min((WIDTH * DENSITY - SIDE * len(beside)) / picture.width, SIDE / picture.height)
     width, height = (max(1, round(length * zoom)) for length in picture.size)
     picture = picture.resize((width, height), Image.Resampling.NEAREST if zoom > 3 else Image.Resampling.LANCZOS)
-    figure = side_by_side([*beside, picture], "The picture and its explanation." if beside else "The explanation.")
+    figure = side_by_side([*beside, picture], say("The explanation"))
     pixels = np.asarray(picture)
     flags = ("blank",) if pixels.std(axis=(0, 1)).max() < _LEAST_SPREAD else ()
     return replace(figure, html=html, saturation=float(np.ptp(pixels, axis=2).mean() / 255), flags=flags)

@@ -11,6 +11,7 @@ from explain.render import colours
 from explain.render.figure import WIDTH, Figure
 from explain.render.key import KEY_HEIGHT, Key
 from explain.render.shades import largest
+from explain.render.words import say
 
 _LINE_CHARACTERS, _LINE_HEIGHT = 85, 26
 _MARK_SHADE = 0.5
@@ -38,14 +39,14 @@ def marked_text(text: str, spans: Sequence[Span] = (), classes: Sequence[str] = 
         piece = escape(text[start:stop])
         if each:
             signed = any(one is not None for one in each)
-            said.append(f"“{piece}” {colours.name(weight / scale) if signed else 'highlighted'}")
+            said.append(f"“{piece}” {escape(colours.name(weight / scale) if signed else say('highlighted'))}")
             paint = key.paint(weight / scale) if signed else Key(signed=False).paint(_MARK_SHADE)
             piece = f'<b style="{paint}">{piece}</b>'
         pieces.append(piece)
     weighted = any(span.weight is not None for span in spans)
     html = (
         f'<div class="xt" style="font-size:16px"><p class="xt-flow" dir="auto">{"".join(pieces)}</p>'
-        + (f'<p class="xt-said">Marked: {"; ".join(said)}.</p>' if said else "")
+        + (f'<p class="xt-said">{escape(say("Marked"))}: {"; ".join(said)}.</p>' if said else "")
         + (key.html() if weighted else "")
         + "</div>"
     )

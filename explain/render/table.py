@@ -12,6 +12,7 @@ from explain.render import colours
 from explain.render.figure import WIDTH, Figure, Style
 from explain.render.key import KEY_HEIGHT, Key, number_format, researcher_key
 from explain.render.shades import Shades, group_score, largest, unit_scores
+from explain.render.words import say
 from explain.results import Attribution
 
 _ROW_HEIGHT, _DESCRIPTION_HEIGHT = 23, 15
@@ -82,7 +83,10 @@ def _bars(
         # Unsigned bars start at the cell's edge, and signed ones in its middle.
         length = share * (50 if key.signed else 100)
         start = 0 if not key.signed else 50 - length if score < 0 else 50
-        said = f"{colours.hue(score, key.signed)} bar, {share:.0%} of the longest" if share >= 0.005 else "no bar"
+        said = say(
+            "%(colour)s bar, %(share)s of the longest", colour=colours.hue(score, key.signed), share=f"{share:.0%}"
+        )
+        said = escape(said if share >= 0.005 else say("no bar"))
         return (
             f'<td class="xt-bar{" xt-signed" * key.signed}"><span class="xt-said">{said}</span>'
             f'<i style="margin-left:{start:.1f}%;width:{length:.1f}%;background:{colour}"></i></td>'
@@ -106,7 +110,8 @@ def _bars(
 
 def _cells(feature: Feature, with_value: bool) -> str:
     description = feature.description and f'<small dir="auto">{escape(feature.description)}</small>'
-    value = f"<td><bdi>{escape(feature.value)}</bdi></td>" if with_value else ""
+    written = say("not known") if feature.value == Feature.NOT_KNOWN else feature.value
+    value = f"<td><bdi>{escape(written)}</bdi></td>" if with_value else ""
     return f'<th scope="row"><bdi>{escape(feature.name)}</bdi>{description}</th>{value}'
 
 

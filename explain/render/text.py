@@ -15,6 +15,7 @@ from explain.render import colours
 from explain.render.figure import HEIGHT, WIDTH, Figure, Style
 from explain.render.key import KEY_HEIGHT, Key, number_format, researcher_key
 from explain.render.shades import Phrase, Shades, largest, phrases_of, thinned, unit_scores
+from explain.render.words import say
 from explain.results import Attribution
 
 _FONT_SIZES = (16, 15, 14, 13)
@@ -167,7 +168,7 @@ def _bars(
 
 
 def _spoken(
-    words: Sequence[str], gaps: Sequence[str], scores: list[float], phrases: list[Phrase], say: Callable[[float], str]
+    words: Sequence[str], gaps: Sequence[str], scores: list[float], phrases: list[Phrase], name: Callable[[float], str]
 ) -> str:
     """For screen readers: the text, the words that have a colour, and then the phrases from short to long."""
 
@@ -176,11 +177,11 @@ def _spoken(
 
     def quoted(start: int, stop: int, score: float) -> str:
         shortened = part(start, stop) if stop - start <= 8 else f"{part(start, start + 3)} … {part(stop - 3, stop)}"
-        return f"“{shortened}” {say(score)}"
+        return f"“{shortened}” {escape(name(score))}"
 
-    coloured = [quoted(place, place + 1, score) for place, score in enumerate(scores) if say(score) != "white"]
-    lists = {"Words": coloured, "Phrases": [quoted(p.start, p.stop, p.score) for p in phrases]}
-    listed = "".join(f"<p>{title}: {'; '.join(items)}.</p>" for title, items in lists.items() if items)
+    coloured = [quoted(place, place + 1, score) for place, score in enumerate(scores) if name(score) != say("white")]
+    lists = {say("Words"): coloured, say("Phrases"): [quoted(p.start, p.stop, p.score) for p in phrases]}
+    listed = "".join(f"<p>{escape(title)}: {'; '.join(items)}.</p>" for title, items in lists.items() if items)
     return f'<div class="xt-said"><p>{part(0, len(words))}</p>{listed}</div>'
 
 

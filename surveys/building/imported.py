@@ -4,9 +4,10 @@ import io
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
-from explain.render import Figure
+from explain.render import Figure, translated
 from surveys import files
 from surveys.errors import StudyError
+from surveys.items.figure_words import figure_words
 from surveys.items.imported import File, ItemSet, open_items
 from surveys.lifecycle import uploads_of
 from surveys.models import Stimulus, Study
@@ -32,7 +33,8 @@ def import_items(study: Study) -> Imported:
             used = {
                 key for items in selected.values() for item in items for keys in item.parts.values() for key in keys
             }
-            imported.stimuli += [_stimulus(study, key, found.figures[key]()) for key in sorted(used)]
+            with translated(figure_words(spec.language)):
+                imported.stimuli += [_stimulus(study, key, found.figures[key]()) for key in sorted(used)]
     return imported
 
 

@@ -12,6 +12,7 @@ from surveys.building.deletion import deletion_recipes
 from surveys.building.imported import Imported, import_items
 from surveys.building.review import compared_views
 from surveys.errors import StudyError
+from surveys.items.figure_words import figure_words
 from surveys.jobs.recipes import Recipe
 from surveys.lifecycle import Upload, uploads_of
 from surveys.models import Artifact, Job, RegisteredCode, Study
@@ -51,6 +52,7 @@ class Plan:
 
     def __post_init__(self) -> None:
         self.spec, self.uploads = self.study.spec, uploads_of(self.study)
+        self.figure_words = figure_words(self.spec.language)
         self.fingerprints = dict(RegisteredCode.objects.values_list("path", "sha256"))
         for name in [self.preview] if self.preview else self.spec.datasets:
             self._need(name, self.dataset_recipe(name))
@@ -204,6 +206,7 @@ class Plan:
         inputs: dict[str, Any] = {
             "explanation": explanation,
             "style": asdict(draw.style),
+            "words": self.figure_words,
             "version": VERSIONS["figure"],
         }
         if not method.is_uploaded:

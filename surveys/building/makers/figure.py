@@ -1,12 +1,17 @@
 from typing import Any, BinaryIO
 
-from explain.render import Style, draw
+from explain.render import Style, draw, translated
 from surveys.building.loading import load_explanation
 from surveys.building.uploaded import read_results
 from surveys.jobs.recipes import Progress, Recipe, obtain
 
 
 def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:
+    with translated(inputs.get("words", {})):
+        return _make(inputs, out, progress)
+
+
+def _make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str, Any]:
     """The summary names the explanation that was drawn, which a finished picture does not have."""
     numbers, finished = obtain(Recipe("explanation", inputs["explanation"]), progress), None
     if upload := inputs.get("upload"):

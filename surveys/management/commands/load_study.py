@@ -60,7 +60,9 @@ class Command(StudyCommand):
         for note in study.notes:
             self.stdout.write(note)
         if flags := review.flags(study):
-            self.stdout.write(f"Flagged as blank or near-identical: {len(flags)}. See the study's Review page.")
+            self.stdout.write(f"Figures flagged: {len(flags)}. See the study's Review page.")
+        for sentence in review.weak_models(study):
+            self.stdout.write(sentence)
         self.stdout.write(f"The study {study.slug} is built, with {study.stimuli.count()} stimuli.")
         if options["open"]:
             lifecycle.open_study(study)

@@ -50,6 +50,12 @@ def test_all_methods_share_a_canvas_that_fits_the_box():
     assert "Blue: for 0" in flat.alt
 
 
+def test_a_key_that_the_font_cannot_set_is_html():
+    assert render.draw(image(names=("Жёлтый",))).html is None
+    with render.translated({"for %(name)s": "支持<%(name)s>"}):
+        assert "支持&lt;0&gt;" in render.draw(image()).html
+
+
 def test_the_first_class_s_scores_are_drawn_where_they_belong():
     scores = np.zeros((5, 3, 3))
     scores[0, 0, 1], scores[0, 2, 2], scores[1, 1, 1] = 1, -1, 9

@@ -9,6 +9,8 @@ import pytest
 from django.conf import settings as configured
 
 import surveys
+from explain import render
+from surveys.items.figure_words import WORDS
 from tests.fieldwork import (
     ATTENTION,
     CHOICES,
@@ -43,6 +45,11 @@ def bracketed(tmp_path, settings, monkeypatch):
     settings.LOCALE_PATHS = [tmp_path / "locale"]
 
 
+def test_every_word_inside_figures_is_offered_for_translation():
+    sources = "".join(path.read_text("utf-8") for path in Path(render.__file__).parent.glob("*.py"))
+    assert set(re.findall(r"""\bsay\(\s*["'](.+?)["'][,)]""", sources)) == set(WORDS)
+
+
 def test_with_a_catalogue_only_the_researchers_own_words_are_left(make_study, bracketed):
     from surveys.participant.printing import printable_copy
 
@@ -56,7 +63,10 @@ def test_with_a_catalogue_only_the_researchers_own_words_are_left(make_study, br
 
     screens = re.findall(r'<div class="screen".*?</main>', printable_copy(study), re.S)
     text = "".join([*screens, *(screen.html for screen in visitor.seen)])
-    for figure in filter(None, study.stimuli.values_list("html", flat=True)):
+    figures = list(filter(None, study.stimuli.values_list("html", flat=True)))
+    assert all("⟦Words⟧: " in figure for figure in figures)
+    assert "⟦for " in study.stimuli.filter(model="cnn").first().figure.summary["alt"]
+    for figure in figures:
         text = text.replace(figure, "")
     text = re.sub(r"⟦[^⟧]*⟧|http://[^<]*", " ", html.unescape(text))
     labels = re.findall(r'(?:alt|aria-label|title)="([^"]*)"', text)
