@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
@@ -31,6 +32,8 @@ from explain.results import Attribution, Group
 SIDE, _GAP, _KEY, _FONT = 448, 16, 48, 32
 _SMALL_SIDE = 168
 _PAPER_SIDE = 98
+_FINEST_GRID = 112
+"""The most units a side that an overlay can show one by one."""
 _LAST_LETTER = "\u052f"
 """The font sets Latin, Greek and Cyrillic. A key in any later script of Unicode is left to the browser."""
 
@@ -65,7 +68,7 @@ def small_map(explanation: Explanation) -> tuple[Figure, float]:
     """The first map alone, for setting many methods side by side, and the score that has the full colour."""
     image, result = _image(explanation), explanation.attribution
     assert result is not None
-    scores = unit_scores(explanation, result)[0]
+    scores = _as_dots(unit_scores(explanation, result)[0])
     scale = percentile_scale(scores, Style().full_colour_at)
     shades = to_pixels((scores / scale).clip(-1, 1), result.unit, image.shape)
     picture = panels.overlay(image, shades, SIDE // 2, signed=result.signed)
@@ -75,7 +78,8 @@ def small_map(explanation: Explanation) -> tuple[Figure, float]:
 
 def shown_shades(explanation: Explanation, result: Attribution, style: Style) -> Shades:
     """The shade of each pixel in each panel. An overlay shows a hierarchy by its groups once they have all grown."""
-    maps = unit_scores(explanation, result)[: None if style.layout == "paper" else 1]
+    maps = unit_scores(explanation, result)
+    maps = maps if style.layout == "paper" else _as_dots(maps[0])[None]
     maps = (maps / percentile_scale(maps, style.full_colour_at)).clip(-1, 1)
     grids = {f"map {place}": grid for place, grid in enumerate(maps)}
     if style.layout == "paper":
@@ -84,6 +88,18 @@ def shown_shades(explanation: Explanation, result: Attribution, style: Style) ->
     elif grown := growing_levels(result.levels)[-1:]:
         grids = {"map 0": level_shades(explanation, grown)[0]}
     return {name: to_pixels(grid, result.unit, _image(explanation).shape) for name, grid in grids.items()}
+
+
+def _as_dots(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    """On a fine grid, each pixel takes the strongest score within one pixel of it.
+
+    Single red and blue pixels side by side would blend into grey on a screen. A smooth map hardly changes.
+    """
+    if max(scores.shape) <= _FINEST_GRID:
+        return scores
+    windows = sliding_window_view(np.pad(scores, 1), (3, 3))
+    highest, lowest = windows.max(axis=(2, 3)), windows.min(axis=(2, 3))
+    return np.select([highest > -lowest, highest < -lowest], [highest, lowest], scores)
 
 
 def _image(explanation: Explanation) -> panels.Pixels:

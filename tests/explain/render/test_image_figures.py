@@ -75,11 +75,24 @@ def test_the_photograph_keeps_every_colour_and_shows_through_the_strongest_score
 
 
 def test_one_extreme_pixel_does_not_leave_a_map_blank():
-    scores = np.random.default_rng(0).normal(size=(1, 224, 224))
+    scores = np.random.default_rng(0).normal(size=(1, 112, 112))
     scores[0, 5, 5] = 1000
-    by_percentile, by_largest = (render.draw(image(PHOTO, scores), Style(percentile=p)) for p in (None, 100))
+    by_percentile, by_largest = (render.draw(image(PHOTO, scores, unit=2), Style(percentile=p)) for p in (None, 100))
     assert by_percentile.saturation == pytest.approx(0.34, abs=0.01)  # The mean of |z| over its 98th percentile.
     assert (by_percentile.flags, by_largest.flags) == ((), ("blank",))
+
+
+def test_a_photograph_s_pixel_is_drawn_large_enough_to_see():
+    scores = np.zeros((1, 224, 224))
+    scores[0, 50, 60], scores[0, 50, 62] = -1, 0.5
+    red, _, blue = np.moveaxis(overlay(image(PHOTO, scores)), 2, 0)
+    assert np.sign(blue - red)[48:53, 58:65].tolist() == [[0] * 7, *[[0, -1, -1, -1, 1, 1, 0]] * 3, [0] * 7]
+
+
+def test_neither_sign_is_favoured_where_dots_overlap():
+    scores = np.random.default_rng(0).normal(size=(1, 224, 224)).round(1)
+    drawn, opposite = (overlay(image(PHOTO, sign * scores)) for sign in (1, -1))
+    assert (np.sign(drawn[..., 2] - drawn[..., 0]) == np.sign(opposite[..., 0] - opposite[..., 2]))[:-1, :-1].all()
 
 
 def test_unsigned_scores_are_yellow():

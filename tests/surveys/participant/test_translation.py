@@ -64,8 +64,8 @@ def test_with_a_catalogue_only_the_researchers_own_words_are_left(make_study, br
     screens = re.findall(r'<div class="screen".*?</main>', printable_copy(study), re.S)
     text = "".join([*screens, *(screen.html for screen in visitor.seen)])
     figures = list(filter(None, study.stimuli.values_list("html", flat=True)))
-    assert all("⟦Words⟧: " in figure for figure in figures)
-    assert "⟦for " in study.stimuli.filter(model="cnn").first().figure.summary["alt"]
+    assert all("⟦blue⟧: " in figure for figure in study.stimuli.filter(method="ig").values_list("html", flat=True))
+    assert "⟦for " in study.stimuli.filter(model="cnn", method="ig").first().html
     for figure in figures:
         text = text.replace(figure, "")
     text = re.sub(r"⟦[^⟧]*⟧|http://[^<]*", " ", html.unescape(text))
