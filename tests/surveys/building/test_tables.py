@@ -42,6 +42,25 @@ def test_the_example_and_the_other_protocols_show_the_codebook_s_names(make_tumo
     assert sum(scores) / len(scores) > 0.05
 
 
+def test_trials_show_a_computed_row_first_alone_and_then_with_its_bars(make_study):
+    decide = {"type": "decision", "text": "Which is it?"}
+    steps = [
+        {"show": ["input"], "questions": [decide | {"name": "first"}]},
+        {"show": ["input", "prediction", "explanation"], "questions": [decide | {"name": "final"}]},
+    ]
+    study = make_study(
+        [{"ask": "trials", "name": "decide", "items": "cases", "steps": steps}],
+        folder=EXAMPLES,
+        items={"cases": {"model": "mlp", "methods": ["shap"], "count": 2, "wrong_share": 0.5}},
+        factors={"explanation": {"between": ["shap"]}},
+        **{key: EXAMPLE[key] for key in ("datasets", "models", "seed")},
+    )
+    visitor = Visitor(f"/s/{study.slug}/")
+    visitor.finish()
+
+    assert ["xt-bars" in screen.html for screen in visitor.seen if "xt-table" in screen.html] == [False, True] * 2
+
+
 def test_the_explorer_takes_an_edited_row_and_follows_a_group_of_features(make_tumours, admin_client):
     study = make_tumours(EXAMPLE["blocks"][1:])
     explore, fields = f"{url(study, 'explore')}?dataset=tumours", {"model": "mlp", "methods": ["acd"]}
