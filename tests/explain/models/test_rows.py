@@ -127,6 +127,18 @@ def test_a_model_with_predict_proba_gives_its_own_probabilities(make, frame, dat
     assert scores[0, 2] - scores[1, 2] == pytest.approx(-np.diff(model.decision_function(row))[0], abs=1e-6)
 
 
+def test_the_sampling_methods_recover_a_logistic_regression_s_terms(frame, dataset):
+    model, inputs = pipeline(frame)
+    MADE["model"] = model.fit(inputs, frame["risk"])
+    classifier, row = models.from_factory(FACTORY, dataset), dataset.held_out.inputs[1]
+    terms, *others = (
+        -np.diff(explain_example(classifier, row, method).attribution.scores, axis=0)[0]
+        for method in ("occlusion", "shap", "lime")
+    )
+    assert_allclose(others[0], terms, atol=1e-6)
+    assert_allclose(others[1], terms, atol=0.05 * np.abs(terms).max())
+
+
 def test_what_such_a_model_cannot_do_is_refused(frame, tmp_path):
     frame.to_csv(tmp_path / "loans.csv")
     numbers = read_dataset(tmp_path / "loans.csv", features=["rate", "debt"], label="risk", held_out=1)
