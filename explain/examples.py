@@ -47,7 +47,7 @@ def attribute_prepared(
 ) -> Attribution:
     """Options that the method was not given are taken from the prepared input."""
     suggested = {"unit": 1 if method.per_pixel and not in_blocks else prepared.unit}
-    options = {name: value for name, value in suggested.items() if name not in method.model_fields_set}
+    options: dict[str, Any] = {name: value for name, value in suggested.items() if name not in method.model_fields_set}
     if getattr(method, "background", None) is True and prepared.background is not None:
         options["background"] = prepared.background
     return explain.attribute(classifier.module, prepared.x, method, targets=targets, words=prepared.word_ids, **options)
