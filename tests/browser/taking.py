@@ -9,7 +9,7 @@ def answer_page(page):
     for group in form.get_by_role("radiogroup").all():
         group.get_by_role("radio").first.check()
     for number in form.locator("input[type=number]").all():
-        number.fill("30")
+        number.fill(f"{min(max(30, float(number.get_attribute('min'))), float(number.get_attribute('max'))):g}")
     for box in form.locator("input[type=checkbox]").all():
         box.check()
     for text in form.locator("textarea").all():

@@ -131,6 +131,7 @@ function addSlider(holder) {
   for (const event of ["input", "click"]) slider.addEventListener(event, () => { box.value = slider.value; follow(); });
   box.addEventListener("input", follow);
   holder.firstElementChild.prepend(slider);
+  holder.querySelector(".hint").hidden = false;
   follow();
 }
 

@@ -1,0 +1,44 @@
+# After Wang and Yin (2021): which kind of explanation helps people understand a model and calibrate their trust?
+# Left out: the recidivism and forest-cover tasks, and the test of objective understanding.
+slug: wang-2021
+title: Judging loans with a model
+items:
+  loans:
+    path: items/loans.csv
+    id: case
+    input: {table: [Income, Amount, Years in job, Missed payments]}
+    truth: outcome
+    prediction: advice
+    confidence: probability
+    options: [repaid, not repaid]
+    explanations:
+      importance: {bars: "weight_*", classes: [repaid, not repaid]}
+      contribution: {bars: "shap_*", classes: [repaid, not repaid]}
+      neighbour: {text: similar}
+      counterfactual: {text: counterfactual}
+factors:
+  explanation: {between: [none, importance, contribution, neighbour, counterfactual]}
+blocks:
+  - ask: trials
+    name: training
+    items: loans
+    where: {phase: training}
+    practice: true
+    feedback: true
+    steps:
+      - show: [input]
+        questions: [{name: final, type: decision, text: What became of this loan?}]
+  - ask: trials
+    name: decide
+    items: loans
+    where: {phase: test}
+    instructions: From now on you will also see what a computer model predicts.
+    steps:
+      - show: [input]
+        questions: [{name: first, type: decision, text: What became of this loan?}]
+      - show: [input, first, prediction, explanation]
+        questions: [{name: final, type: decision, text: What is your final answer?}]
+  - ask: questionnaire
+    questions:
+      - {name: understand, text: I understand how the model works., scale: understanding}
+      - {name: foresee, text: I can foresee how the model will behave., scale: understanding}
