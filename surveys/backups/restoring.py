@@ -16,8 +16,8 @@ from django.utils import timezone
 
 from surveys.backups import tables
 from surveys.backups.writing import BACKUPS_NAME, FORMAT, MANIFEST, Contents, back_up, key_fingerprint, matches_its_name
+from surveys.database import prepare_database
 from surveys.errors import StudyError
-from surveys.management.base import prepare_database
 from surveys.models import Researcher, Study
 from surveys.storage import written_whole
 

@@ -15,7 +15,7 @@ from explain.render import Figure
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.items.item import INPUT, Item, stratum_of
 from surveys.items.parts import Part
-from surveys.items.rows import Pictures, Rows
+from surveys.items.rows import ItemRows, Pictures
 from surveys.items.sets import MAX_ITEMS, MAX_OPTIONS, ImportedItems, OwnOptions
 
 MAX_ID_LENGTH = 200
@@ -31,7 +31,7 @@ class ItemSet:
     items: list[Item]
     figures: dict[str, Callable[[], Figure]]
     """Draws the stimulus of each key, for as long as the set is open."""
-    rows: Rows
+    rows: ItemRows
     table: DataFile
     further: list[str]
     """The columns that items keep for the results: the input's, and those that nothing else has taken in."""
@@ -77,7 +77,7 @@ def open_items(
         )
         if not 0 < len(data.rows) <= MAX_ITEMS:
             raise StudyError(f"{table.name} has {len(data.rows):,} rows. An item set has 1 to {MAX_ITEMS:,}.")
-        rows = Rows(data, Pictures(None if pictures else beside, archive))
+        rows = ItemRows(data, Pictures(None if pictures else beside, archive))
         yield ItemSet(*_read(name, spec, rows), rows, table, _further_columns(spec, rows))
 
 
@@ -95,7 +95,7 @@ def named_columns(spec: ImportedItems) -> list[str]:
     return list(filter(None, [spec.id, spec.truth, spec.prediction, spec.confidence, *own, *shown]))
 
 
-def _read(name: str, spec: ImportedItems, rows: Rows) -> tuple[list[Item], dict[str, Callable[[], Figure]]]:
+def _read(name: str, spec: ImportedItems, rows: ItemRows) -> tuple[list[Item], dict[str, Callable[[], Figure]]]:
     readers = {each: part.reader(rows, None if each == INPUT else spec.input) for each, part in _parts(spec).items()}
     answers, confidences, ids = _answers(spec, rows), _confidences(spec, rows), _ids(spec, rows)
     items, figures = [], {}
@@ -120,13 +120,13 @@ def _read(name: str, spec: ImportedItems, rows: Rows) -> tuple[list[Item], dict[
     return items, figures
 
 
-def _further_columns(spec: ImportedItems, rows: Rows) -> list[str]:
+def _further_columns(spec: ImportedItems, rows: ItemRows) -> list[str]:
     taken = {rows.header(column) for column in rows.matching(named_columns(spec))}
     kept = set() if spec.input.has_pictures else {rows.header(column) for column in rows.matching(spec.input.columns)}
     return [header for header in rows.table.columns if header not in taken - kept]
 
 
-def _ids(spec: ImportedItems, rows: Rows) -> list[str]:
+def _ids(spec: ImportedItems, rows: ItemRows) -> list[str]:
     ids = [cell.strip() for cell in rows.cells(spec.id)] if spec.id else [str(row + 1) for row in range(len(rows))]
     first: dict[str, int] = {}
     for row, each in enumerate(ids):
@@ -137,7 +137,7 @@ def _ids(spec: ImportedItems, rows: Rows) -> list[str]:
     return ids
 
 
-def _confidences(spec: ImportedItems, rows: Rows) -> Sequence[str | float | None]:
+def _confidences(spec: ImportedItems, rows: ItemRows) -> Sequence[str | float | None]:
     if not spec.confidence:
         return [None] * len(rows)
     cells = _filled(rows, spec.confidence)
@@ -153,7 +153,7 @@ def _confidences(spec: ImportedItems, rows: Rows) -> Sequence[str | float | None
     return [number / 100 for number in numbers] if max(numbers) > 1 else numbers
 
 
-def _answers(spec: ImportedItems, rows: Rows) -> list[tuple[list[str], Any, Any]]:
+def _answers(spec: ImportedItems, rows: ItemRows) -> list[tuple[list[str], Any, Any]]:
     """Each row's options, truth and prediction."""
     columns = [spec.truth, spec.prediction]
     cells = [_filled(rows, column) if column else [""] * len(rows) for column in columns]
@@ -180,7 +180,7 @@ def _answers(spec: ImportedItems, rows: Rows) -> list[tuple[list[str], Any, Any]
     return answers  # type: ignore[return-value]
 
 
-def _own_options(spec: ImportedItems, rows: Rows, row: int) -> dict[str, str]:
+def _own_options(spec: ImportedItems, rows: ItemRows, row: int) -> dict[str, str]:
     """By what a cell may call each: its text, or the name of its column."""
     if not isinstance(spec.options, OwnOptions):
         return {}
@@ -222,7 +222,7 @@ def _are_codes(cells: Sequence[str]) -> bool:
     return {_key(cell) for cell in set(cells) if is_number(cell)} <= set(map(str, CLASS_CODES))
 
 
-def _filled(rows: Rows, column: str) -> list[str]:
+def _filled(rows: ItemRows, column: str) -> list[str]:
     cells = [cell.strip() for cell in rows.cells(column)]
     for row, cell in enumerate(cells):
         # NA is how R writes a missing value. "None" and the like can be real classes.
@@ -232,7 +232,7 @@ def _filled(rows: Rows, column: str) -> list[str]:
     return cells
 
 
-def _filled_numbers(rows: Rows, column: str) -> list[float]:
+def _filled_numbers(rows: ItemRows, column: str) -> list[float]:
     for row, cell in enumerate(rows.cells(column)):
         if is_missing_number(cell):
             rows.fault(row, f"the column {column!r} is empty.")

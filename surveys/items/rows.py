@@ -60,7 +60,7 @@ def _steps(path: str) -> list[str]:
     return path.casefold().split("/")
 
 
-class Rows:
+class ItemRows:
     def __init__(self, table: DataTable, pictures: Pictures) -> None:
         self.table, self.pictures, self.notes = table, pictures, list(table.notes)
         self._headers = {header_key(header): header for header in table.columns}

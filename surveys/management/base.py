@@ -2,11 +2,8 @@ import io
 import sys
 from typing import Any
 
-from django.conf import settings
-from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.core.management import BaseCommand, CommandError
+from django.db import OperationalError
 
 from surveys.errors import USER_ERRORS
 
@@ -31,12 +28,3 @@ class StudyCommand(BaseCommand):
             raise CommandError(f"The database cannot be used: {error}") from error
         except KeyboardInterrupt:
             raise CommandError("Interrupted.", returncode=INTERRUPTED) from None
-
-
-def prepare_database() -> None:
-    """Create or update the tables, so that any command works in a fresh home."""
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        # Of commands that start together, the later ones find nothing left to do.
-        with FileLock(settings.XAISTUDY_HOME / settings.CACHE_FOLDER / "migrating"):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

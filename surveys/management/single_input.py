@@ -10,9 +10,9 @@ from django.template.loader import render_to_string
 from explain import models, render
 from explain.explanation import Explanation
 from surveys.building import loading
+from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
-from surveys.management.base import prepare_database
 
 if TYPE_CHECKING:
     from explain.models import Classifier

@@ -16,7 +16,7 @@ from surveys.trials.steps import VALUES, Shown, Step
 
 
 @dataclass(frozen=True)
-class Reply:
+class Given:
     """The answer to one question of a trial."""
 
     question: Question
@@ -24,7 +24,7 @@ class Reply:
     value: Value
 
 
-def step_screen(step: Step, page: Page, replies: Mapping[str, Reply], prompts: Sequence[Prompt]) -> Screen:
+def step_screen(step: Step, page: Page, replies: Mapping[str, Given], prompts: Sequence[Prompt]) -> Screen:
     facts, panels, offers = page.facts, list[tuple[str, Panel]](), []
     for place, shown in step.shown(facts["levels"]).items():
         name = page.method if shown.part == EXPLANATION else shown.part
@@ -40,7 +40,7 @@ def step_screen(step: Step, page: Page, replies: Mapping[str, Reply], prompts: S
     return Screen(step.title or _count(page), rows=rows, prompts=prompts, layout="trial", offers=offers)
 
 
-def feedback_screen(page: Page, decision: Reply | None) -> Screen:
+def feedback_screen(page: Page, decision: Given | None) -> Screen:
     values, feedback = [], ""
     if decision:
         against, prompt = decision.question.against, decision.prompt
@@ -52,7 +52,7 @@ def feedback_screen(page: Page, decision: Reply | None) -> Screen:
     return Screen(_count(page), rows=rows, layout="trial", feedback=feedback)
 
 
-def _panel(shown: Shown, name: str, facts: Mapping[str, Any], replies: Mapping[str, Reply]) -> Panel | None:
+def _panel(shown: Shown, name: str, facts: Mapping[str, Any], replies: Mapping[str, Given]) -> Panel | None:
     """None where there is nothing to show, as for the explanation in a control condition."""
     label = shown.label or _label(shown.part, facts)
     if shown.text:

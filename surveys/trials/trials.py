@@ -18,7 +18,7 @@ from surveys.trials.question import Question
 from surveys.trials.questions.decision import Decision
 from surveys.trials.questions.prompt import Guess, Prompt
 from surveys.trials.screen import Screen
-from surveys.trials.step_screens import Reply, feedback_screen, step_screen
+from surveys.trials.step_screens import Given, feedback_screen, step_screen
 from surveys.trials.steps import VALUES, Step
 
 MAX_TRIALS_EACH = 1000
@@ -176,10 +176,10 @@ class Trials(Block):
     def prompts(self, page: Page) -> list[Prompt]:
         return [prompt for _, prompt in self.asked(page).values()]
 
-    def replies(self, answers: Sequence[Answered]) -> dict[str, Reply]:
+    def replies(self, answers: Sequence[Answered]) -> dict[str, Given]:
         """The answers of one trial, by the question's name, in the order given."""
         return {
-            name: Reply(question, prompt, answer.value)
+            name: Given(question, prompt, answer.value)
             for answer in answers
             if answer.page.takes_answer
             for name, (question, prompt) in self.asked(answer.page).items()
@@ -231,7 +231,7 @@ class Trials(Block):
         leaning = [page.facts["prediction"] if advised else None, before and before.prompt.reply(before.value)]
         return replace(blind, help=helps, leaning=tuple(each for each in leaning if each is not None))
 
-    def _last_decision(self, answers: Sequence[Answered]) -> Reply | None:
+    def _last_decision(self, answers: Sequence[Answered]) -> Given | None:
         return next((each for each in reversed(self.replies(answers).values()) if each.question.kind is Decision), None)
 
     def _lap_and_share(self, items: Sequence[Item], assignment: Assignment) -> tuple[int, int]:

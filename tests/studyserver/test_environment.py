@@ -78,7 +78,7 @@ def test_the_deployment_checks_are_clean_under_https_with_none_silenced(tmp_path
 
 def test_under_https_plain_requests_are_redirected_except_for_the_health_check(tmp_path):
     printed = Installation(tmp_path / "home", PUBLIC_URL="https://studies.example.org").python(
-        "from surveys.management.base import prepare_database; prepare_database(); "
+        "from surveys.database import prepare_database; prepare_database(); "
         "from django.test import Client; client = Client(HTTP_HOST='localhost'); "
         "print(client.get('/admin/login/')['Location'], client.get('/health/').status_code, "
         "client.get('/admin/login/', HTTP_X_FORWARDED_PROTO='https').cookies['csrftoken']['secure'])"

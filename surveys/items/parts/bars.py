@@ -5,7 +5,7 @@ from explain.render import Feature, Figure, feature_bars
 from surveys.errors import StudyError
 from surveys.items.parts.part import Classes, Columns, Content, Part
 from surveys.items.parts.table import TablePart
-from surveys.items.rows import Rows
+from surveys.items.rows import ItemRows
 from surveys.schema import Line
 
 
@@ -20,7 +20,7 @@ class BarsPart(Part):
     kind = "bars"
     label = "Signed bars"
 
-    def reader(self, rows: Rows, upon: Part | None) -> Callable[[int], Content]:
+    def reader(self, rows: ItemRows, upon: Part | None) -> Callable[[int], Content]:
         names = rows.matching(self.bars)
         weights = {column: rows.numbers(column) for column in names}
         table = upon if isinstance(upon, TablePart) else None

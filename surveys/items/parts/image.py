@@ -7,7 +7,7 @@ from PIL import Image
 from explain.data.images import open_image
 from explain.render import Figure
 from surveys.items.parts.part import Columns, Content, Part
-from surveys.items.rows import Rows
+from surveys.items.rows import ItemRows
 from surveys.schema import Line
 
 LONGEST_SIDE = 1200
@@ -30,7 +30,7 @@ class ImagePart(Part):
     def columns(self) -> tuple[str, ...]:
         return (*self.image, self.alt) if self.alt else self.image
 
-    def reader(self, rows: Rows, upon: Part | None) -> Callable[[int], Content]:
+    def reader(self, rows: ItemRows, upon: Part | None) -> Callable[[int], Content]:
         columns = list(rows.matching(self.image))
 
         def read(row: int) -> Content:

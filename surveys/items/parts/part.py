@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field, StringConstraints
 
 from explain.render import Figure
-from surveys.items.rows import Rows
+from surveys.items.rows import ItemRows
 from surveys.schema import Line, OneOrMore, SpecModel
 
 KINDS: dict[str, type["Part"]] = {}
@@ -46,7 +46,7 @@ class Part(SpecModel):
         named = getattr(self, self.kind)
         return (named,) if isinstance(named, str) else named
 
-    def reader(self, rows: Rows, upon: "Part | None") -> Callable[[int], Content]:
+    def reader(self, rows: ItemRows, upon: "Part | None") -> Callable[[int], Content]:
         """A function of the row, which raises a StudyError or ExplainError for a bad one.
 
         `upon` is the input where this part is an explanation of it.

@@ -9,7 +9,7 @@ from explain.render import Span, marked_text
 from surveys.errors import StudyError
 from surveys.items.parts.part import Classes, Column, Content, Part
 from surveys.items.parts.text import TextPart
-from surveys.items.rows import Rows
+from surveys.items.rows import ItemRows
 from surveys.schema import Line
 
 MAX_SPANS = 2000
@@ -30,7 +30,7 @@ class SpansPart(Part):
     kind = "spans"
     label = "Marked spans of the text"
 
-    def reader(self, rows: Rows, upon: Part | None) -> Callable[[int], Content]:
+    def reader(self, rows: ItemRows, upon: Part | None) -> Callable[[int], Content]:
         cells = rows.cells(self.spans)
         weights = self.weights or self._usual_weights(rows)
 
@@ -52,7 +52,7 @@ class SpansPart(Part):
 
         return read
 
-    def _usual_weights(self, rows: Rows) -> dict[str, float]:
+    def _usual_weights(self, rows: ItemRows) -> dict[str, float]:
         """Two classes of span become red and blue. Any other number of them is highlighted alike."""
         names = sorted({_class_of(tag) for cell in rows.cells(self.spans) for tag in _TAG.finditer(cell)} - {""})
         known = _SIGNS | {name.casefold(): sign for name, sign in zip(self.classes, (1.0, -1.0), strict=False)}

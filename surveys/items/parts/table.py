@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 from explain.render import Feature, feature_table
 from surveys.items.parts.part import Columns, Content, Part
-from surveys.items.rows import Rows
+from surveys.items.rows import ItemRows
 from surveys.schema import Line
 
 
@@ -15,12 +15,12 @@ class TablePart(Part):
     kind = "table"
     label = "Table of features"
 
-    def features(self, rows: Rows, row: int) -> dict[str, Feature]:
+    def features(self, rows: ItemRows, row: int) -> dict[str, Feature]:
         """By column."""
         return {
             column: Feature(self.names.get(column, column), rows.cells(column)[row].strip() or "–")
             for column in rows.matching(self.table)
         }
 
-    def reader(self, rows: Rows, upon: Part | None) -> Callable[[int], Content]:
+    def reader(self, rows: ItemRows, upon: Part | None) -> Callable[[int], Content]:
         return lambda row: Content([lambda: feature_table(list(self.features(rows, row).values()))])

@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 from explain.render import marked_text
 from surveys.items.parts.part import Column, Content, Part
-from surveys.items.rows import Rows
+from surveys.items.rows import ItemRows
 
 
 class TextPart(Part):
@@ -12,7 +12,7 @@ class TextPart(Part):
     kind = "text"
     label = "Text"
 
-    def reader(self, rows: Rows, upon: Part | None) -> Callable[[int], Content]:
+    def reader(self, rows: ItemRows, upon: Part | None) -> Callable[[int], Content]:
         def read(row: int) -> Content:
             text = rows.filled(self.text, row)
             return Content([lambda: marked_text(text)])

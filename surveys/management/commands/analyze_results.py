@@ -8,9 +8,10 @@ from rich.console import Console
 
 from analysis import analyze
 from analysis.output import print_results, save_files
+from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.results.report import Report, study_report
 from surveys.results.roster import roster
 from surveys.results.sources import kind_of, plain_errors, read_responses, read_trials, require_results

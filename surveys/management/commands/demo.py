@@ -3,8 +3,9 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from surveys.database import prepare_database
 from surveys.lifecycle import open_study
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.management.serving import add_address_arguments, announce, serve
 from surveys.models import Study
 from surveys.presets import PRESETS

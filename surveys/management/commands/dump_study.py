@@ -3,8 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from surveys.building.precomputed import write_examples
+from surveys.database import prepare_database
 from surveys.lifecycle import find_study, uploads_of
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.studyfile import write_study_file, write_study_folder
 
 

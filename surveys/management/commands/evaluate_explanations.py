@@ -10,9 +10,10 @@ from analysis.output import save_files
 from analysis.output.findings import finding_tables
 from analysis.output.terminal import print_table
 from explain.evaluation import EVALUATIONS
+from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.workbench.evaluations import as_typed, files_of, recipe_for
 from surveys.workbench.makers.evaluation import evaluate
 

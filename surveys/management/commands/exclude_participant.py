@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from surveys.database import prepare_database
 from surveys.lifecycle import find_study
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.recruitment.exclusions import exclude, reinstate
 from surveys.recruitment.lookup import find_participant
 

@@ -4,8 +4,9 @@ from typing import Any
 
 from analysis.output import save_files
 from analysis.wording import counted
+from surveys.database import prepare_database
 from surveys.lifecycle import find_study
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.results.export import export_files
 from surveys.results.roster import roster
 from surveys.results.sources import kind_of, plain_errors, require_results

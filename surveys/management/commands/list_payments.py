@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from analysis.output import save_files
+from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.recruitment.accounts import accounts_of, accounts_table, bonus_list
 from surveys.recruitment.prolific.comparison import compare, payment_lists
 from surveys.recruitment.prolific.submissions import read_export, store_submissions

@@ -8,8 +8,9 @@ from surveys import lifecycle
 from surveys.building import code, review
 from surveys.building.precomputed import check_reloaded_results
 from surveys.building.progress import require_built, start_build
+from surveys.database import prepare_database
 from surveys.errors import StudyError
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.management.console import build_with_progress
 from surveys.models import Researcher, Study
 from surveys.studyfile import collect_files, read_study_file

@@ -11,9 +11,10 @@ from analysis.output.power import advice, assumptions, plan_files, power_tables
 from analysis.output.terminal import print_table
 from analysis.planning import Plan, Scenario, plan, scenario_from_pilot
 from analysis.planning.simulation import shares_of
+from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.results.planning import USUAL_EFFECT, USUAL_WRONG_SHARE, find_target, scenario_for, study_pilot
 from surveys.results.sample_size import plan_study
 from surveys.results.sources import kind_of, plain_errors, read_responses

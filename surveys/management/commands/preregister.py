@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from surveys.database import prepare_database
 from surveys.lifecycle import find_study
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.results.preregistration import preregistration
 from surveys.results.sample_size import planned_power
 

@@ -2,8 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from surveys.database import prepare_database
 from surveys.lifecycle import find_study
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.participant.printing import printable_copy
 
 

@@ -1,9 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.recruitment.erasure import purge_ids, purge_warning
 
 

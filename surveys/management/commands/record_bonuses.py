@@ -2,9 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.recruitment.accounts import record_paid_list
 from surveys.recruitment.earnings import money
 

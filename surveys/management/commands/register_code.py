@@ -3,7 +3,8 @@ from pathlib import Path
 from typing import Any
 
 from surveys.building import code
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.database import prepare_database
+from surveys.management.base import StudyCommand
 from surveys.models import RegisteredCode
 
 

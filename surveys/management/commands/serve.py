@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from surveys.database import prepare_database
 from surveys.errors import StudyError
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.management.serving import MOST_DEFAULT_PROCESSES, add_address_arguments, serve
 
 

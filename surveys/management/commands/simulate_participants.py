@@ -2,9 +2,10 @@ from argparse import ArgumentParser
 from typing import Any
 
 from surveys.building.progress import require_built
+from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.participant.simulation import simulate_participant
 
 MAX_COUNT = 100_000

@@ -3,9 +3,10 @@ from typing import Any
 
 from django.conf import settings
 
+from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.jobs.workers import live_workers_here
-from surveys.management.base import StudyCommand, prepare_database
+from surveys.management.base import StudyCommand
 from surveys.management.serving import work
 
 

@@ -7,7 +7,7 @@ from surveys.trials.questions.prompt import Guess, Prompt
 MAX_CHARACTERS = 5000
 
 
-class LinesField(forms.CharField):
+class FreeTextField(forms.CharField):
     def to_python(self, value: Any) -> str:
         """Browsers count a line break as one character and send it as two."""
         return (super().to_python(value) or "").replace("\r\n", "\n")
@@ -18,7 +18,7 @@ class FreeText(Prompt):
     seconds = 30
 
     def fields(self) -> dict[str, forms.Field]:
-        return {self.field: LinesField(max_length=MAX_CHARACTERS, widget=forms.Textarea({"rows": 4}), **self.common)}
+        return {self.field: FreeTextField(max_length=MAX_CHARACTERS, widget=forms.Textarea({"rows": 4}), **self.common)}
 
     def simulate(self, guess: Guess) -> dict[str, Any]:
         return {self.field: "A simulated answer."}
