@@ -85,7 +85,8 @@ def test_a_deleted_study_takes_its_data_and_models_unless_another_uses_them(
         artifacts = [study.artifact(kind, name) for kind, names in study.artifacts.items() for name in names]
         artifacts += [stimulus.figure for stimulus in study.stimuli.all()]
         artifacts += Artifact.objects.filter(key__in=[each.summary.get("explanation") for each in artifacts])
-        names = {str(each.file) for each in [*artifacts, *study.files.all()]}
+        # Artifacts without content share one empty file, also with those of other tests.
+        names = {str(each.file) for each in [*artifacts, *study.files.all()] if files.read(str(each.file))}
         return names, {each.key for each in artifacts}
 
     monkeypatch.setattr(
