@@ -1,6 +1,7 @@
 """The whole of `analyze_results`, from start-up to the last file: python -m benchmarks.analysis_speed [PARTICIPANTS...]
 
-The study is the demo with a third pair of blocks: the ACD paper's 45 questions. Building it takes about a minute.
+One study is the demo with a third pair of blocks: the ACD paper's 45 questions. Building it takes about a minute. The
+others are 2 × 2 reliance studies of 24 two-stage trials, from a file.
 """
 
 import os
@@ -9,7 +10,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
+from analysis.output.table import csv_file
 from benchmarks import measuring
+from benchmarks.reliance import FACTORS, reliance_study
 
 SIZES = (1000, 10_000)
 ORIGINALS = 200
@@ -69,6 +74,17 @@ def main() -> None:
             for source, options in (("study", ["--simulated"]), ("CSV", ["--csv", f"{home}/responses_all.csv"])):
                 cost = run("manage.py", "analyze_results", *options)
                 print(f"| {total:,} | {source} | {cost.seconds:.1f} s | {cost.megabytes:.0f} MB |", flush=True)
+            for design in (("between", "between"), ("between", "within")):
+                table = reliance_study(np.random.default_rng(0), total, 24, design)
+                table["excluded"] = table["participant"] % 20 == 0
+                Path(home, "trials.csv").write_bytes(
+                    csv_file([table, *zip(*(c.tolist() for c in table.values()), strict=True)])
+                )
+                cost = run("manage.py", "analyze_results", "--trials", f"{home}/trials.csv", "--factors", *FACTORS)
+                print(
+                    f"| {total:,} | trials, {' × '.join(design)} | {cost.seconds:.1f} s | {cost.megabytes:.0f} MB |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

@@ -49,9 +49,11 @@ def assumptions(plan: Plan) -> str:
     return (
         f"{difference}"
         f"{DESIGNS[scenario.design].format(scenario.methods)} {share}"
-        f"Standard deviations: participant {spread.participant:.2g}, item {spread.item:.2g}, participant × method "
-        f"{spread.participant_by_method:.2g}, item × method {spread.item_by_method:.2g}{noise}. Power is how often a "
-        f"given comparison is significant with the right sign ({'one' if scenario.one_sided else 'two'}-sided, "
+        f"Standard deviations: participant {spread.participant:.2g}, item {spread.item:.2g}, "
+        f"participant × condition {spread.participant_by_method:.2g}, "
+        f"item × condition {spread.item_by_method:.2g}{noise}. "
+        f"Power is how often a given comparison is significant with the right sign "
+        f"({'one' if scenario.one_sided else 'two'}-sided, "
         f"5% level, Holm-adjusted over {family}) in "
         f"{plan.studies:,} simulated studies, to within about {100 * plan.studies**-0.5:.1f} points."
     )

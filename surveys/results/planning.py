@@ -124,7 +124,7 @@ def scenario_for(
     sign = -1 if direction == "less" else 1
     if effect is None and hypothesis and hypothesis.smallest_effect:
         effect = sign * hypothesis.smallest_effect
-    fields = _design(study, target) | {
+    fields: dict[str, Any] = _design(study, target) | {
         "measure": "" if target.outcome.measure == block.ask else target.outcome.measure,
         "all_pairs": not reference,
         "one_sided": direction != "two-sided",

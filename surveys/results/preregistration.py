@@ -69,6 +69,8 @@ def _measures(study: Study) -> Iterator[str]:
     for each in outcomes_of(study.spec, study.items or ()):
         known = MEASURES.get(each.measure.rpartition(":")[2])
         meaning = known.meaning if known else f"“{texts[each.measure]}”" if each.measure in texts else ""
+        if not meaning and each.measure.endswith(("_accuracy", "_error", "seconds")):
+            meaning = "The time that a trial took." if "seconds" in each.measure else "That answer's own score."
         lines.append(f"- `{each.measure}` ({each.block}). {meaning}".rstrip())
     yield "\n".join(lines) or "The study asks nothing that is scored."
     yield "A trial outside a measure's condition is absent from it. A cell's mean is the mean of participants' means."

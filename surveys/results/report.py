@@ -10,6 +10,8 @@ from django.db.models import Max, Sum
 
 from analysis import Results, Trials, analyze
 from analysis.output import Section, render_report, result_files
+from analysis.responses import Task
+from analysis.trials import Block
 from surveys import files
 from surveys.errors import StudyError
 from surveys.models import Participant, Study
@@ -50,7 +52,7 @@ def study_results(
         raise StudyError(reason)
     responses, trials, replies = study_answers(study, kind, entries)
     declared, count = study.spec.analysis, sum(entry.counts for entry in entries)
-    parts = [*(responses.tasks if responses else ()), *trials.blocks]
+    parts: list[Task | Block] = [*(responses.tasks if responses else ()), *trials.blocks]
     if all(part.excluded.all() for part in parts):
         return Results(kind == Participant.Kind.SIMULATED, count, len(entries) - count), trials, replies
     results = analyze(

@@ -36,7 +36,10 @@ def plan_study(
     found = plan(scenario, participants, items, **options)
     impossible = {count: reason for count in items if (reason := sizes.why_not(count))}
     unchecked = "The study is not built yet, so it is not known whether the data has this many usable items."
-    return replace(found, impossible=impossible, remark="" if sizes.is_checked else unchecked)
+    remark = "" if sizes.is_checked else unchecked
+    if sizes.is_checked and not found.needed(max(items), "new_examples") and sizes.why_not(2 * max(items)):
+        remark = "More participants do not make up for few items, and more items would need more data."
+    return replace(found, impossible=impossible, remark=remark)
 
 
 def planned_power(study: Study) -> list[str]:

@@ -96,7 +96,8 @@ def _trial_blocks(study: Study, table: Columns) -> Iterator[Block]:
             continue
         own = {column: [cells[row] for row in rows] for column, cells in (further | table).items()}
         own |= {"block": [name] * len(rows), "excluded": list(map(bool, own["excluded"]))}
-        factors, questions = factors_of(spec, list(blocks.values())), {}
+        factors = factors_of(spec, list(blocks.values()))
+        questions: dict[str, Scoring] = {}
         for place, block in blocks.items():
             for question in block.questions:
                 options = compared_in(spec, block, question) if question.kind.compares else question.options

@@ -90,12 +90,13 @@ def compared_in(spec: "StudySpec", block: Trials, question: Question) -> Sequenc
 
 def outcomes_of(spec: "StudySpec", items: Items = ()) -> Iterator[Outcome]:
     """Until the `items` are known, a decision may be about classes or about numbers."""
-    for place, block in spec.explanation_blocks.items():
-        dataset, methods = spec.dataset_labels()[place], {METHOD: block.methods}
-        is_share = block.chance is not None
-        yield Outcome(dataset, block.ask, methods, is_share, (place,), ("accuracy",) * bool(block.chance))
-        for name in block.further_measures:
-            yield Outcome(dataset, f"{block.ask}:{name}", methods, name not in ("seconds", "rating"), (place,), (name,))
+    for place, protocol in spec.explanation_blocks.items():
+        dataset, methods, ask = spec.dataset_labels()[place], {METHOD: protocol.methods}, protocol.ask
+        yield Outcome(
+            dataset, ask, methods, protocol.chance is not None, (place,), ("accuracy",) * bool(protocol.chance)
+        )
+        for name in protocol.further_measures:
+            yield Outcome(dataset, f"{ask}:{name}", methods, name not in ("seconds", "rating"), (place,), (name,))
     for name, blocks in analysed_blocks(spec).items():
         factors, places = factors_of(spec, list(blocks.values())), tuple(blocks)
         questions = {question.name: (block, question) for block in blocks.values() for question in block.questions}
@@ -130,7 +131,7 @@ def _measures(spec: "StudySpec", block: Trials, question: Question, sample: Item
             "ranks": {f"{name}_{each}": False for each in options},
         }.get(question.kind.measured_as, {})
     known = {*filter(source.has, ("truth", "prediction")), *(each.name for each in block.decisions)}
-    found = {}
+    found: dict[str, bool] = {}
     for is_share, measures in ((True, OF_CLASSES), (False, OF_NUMBERS)):
         if sample and bool(sample.options) != is_share:
             continue

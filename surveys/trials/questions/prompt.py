@@ -4,7 +4,7 @@ import dataclasses
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from django import forms
 from django.utils.translation import gettext
@@ -58,8 +58,8 @@ class Prompt:
     """Whether it can only be asked in a trial."""
     compares: ClassVar[bool] = False
     """Whether its options name explanations, which the page then shows side by side."""
-    measured_as: ClassVar[Literal["", "decision", "number", "choice", "ranks"]] = ""
-    """How the analysis takes its answers. With none of these, they are only exported."""
+    measured_as: ClassVar[str] = ""
+    """How the analysis takes its answers: as a decision, number, choice or ranks. Otherwise they are only exported."""
     is_rating: ClassVar[bool] = False
     """Whether it is an opinion, which is compared between conditions even in a questionnaire."""
     default_options: ClassVar[tuple[str, ...]] = ()
