@@ -110,12 +110,22 @@ def _deep_pixels(image: Any, data: bytes) -> NDArray[Any] | None:
     """The values of an image with more than 8 bits a channel, which Pillow's own conversions clip or cut short."""
     if image.mode.startswith(("I", "F")):
         return np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-    if image.format != "PNG" or data[24:26] != b"\x10\x02":  # The header's bit depth and colour type.
+    if image.mode != "RGB" or image.format not in ("PNG", "TIFF"):
         return None
     # Pillow keeps the high byte of 16-bit colour. Read in the other byte order, the file gives the low one.
     low: Any = _open(data)
-    low.tile = [low.tile[0]._replace(args="RGB;16L")]
+    tiles = [tile._replace(args=_other_byte_order(tile.args)) for tile in low.tile]
+    if tiles == low.tile:
+        return None
+    low.tile = tiles
     return np.asarray(image, np.float32) * 256 + np.asarray(low)
+
+
+def _other_byte_order(args: Any) -> Any:
+    """A decoder's arguments are, or start with, the layout of the bytes."""
+    if isinstance(args, tuple):
+        return (_other_byte_order(args[0]), *args[1:])
+    return {"RGB;16B": "RGB;16L", "RGB;16L": "RGB;16B", "RGB;16N": "RGB;16B"}.get(args, args)
 
 
 def _levels(values: NDArray[Any]) -> Levels:

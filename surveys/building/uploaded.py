@@ -14,6 +14,7 @@ from explain.data.archives import ZIP_SIGNATURES, Archive, open_archive
 from explain.data.arrays import read_array
 from explain.data.cells import header_key
 from explain.data.image_folders import is_image_file
+from explain.data.labels import label_key
 from explain.data.tables import column_names, read_table
 from explain.data.workbooks import is_workbook
 from explain.explanation import Explanation
@@ -89,7 +90,7 @@ class UploadedResults:
         """Rows without scores are those of the template that were not filled in."""
         table = read_table(source, COLUMNS, name=f"{entry} in {self.name}" if entry else self.name)
         for index, (figure, output, cell) in enumerate(zip(*map(table.columns.__getitem__, COLUMNS), strict=True)):
-            key = figure.casefold(), output.replace(",", ".").removesuffix(".0")
+            key = figure.casefold(), label_key(output)
             place = f"{entry}, {table.place(index)}" if entry else table.place(index)
             if cell and key in self.cells:
                 raise StudyError(

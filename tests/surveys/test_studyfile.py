@@ -66,6 +66,29 @@ def test_unquoted_text_is_kept_as_typed_in_every_text_field_and_through_a_dump(t
     assert parse_study_file(write_study_file(spec).encode(), "dump") == spec
 
 
+def test_unquoted_levels_and_conditions_are_text():
+    content = b"""
+        slug: s
+        title: t
+        items: {cases: {path: cases.csv, input: {text: 1}, truth: True, options: [True, False]}}
+        factors: {help: {between: [yes, no, 1, 01, True]}}
+        blocks:
+          - {ask: page, text: 007, when: {help: [01, True]}}
+          - ask: trials
+            name: 2
+            items: cases
+            where: {fold: 1.10}
+            steps: [{show: [input], questions: [{name: final, type: decision, text: 3.0}]}]
+    """
+    data = parse_study_file(content, "mine.yaml").as_data(defaults=False)
+    assert data["factors"] == {"help": {"between": ["yes", "no", "1", "01", "True"]}}
+    assert (data["blocks"][0]["when"], data["items"]["cases"]["options"]) == (
+        {"help": ["01", "True"]},
+        ["True", "False"],
+    )
+    assert "'1.10'" in str(data["blocks"][1]["where"])
+
+
 def test_fields_that_take_numbers_truth_values_or_null_get_them():
     content = b"""
         {slug: 007, title: t, seed: 0x10, consent: , recruitment: {max_participants: null, exits: [{code: 04718265}]},

@@ -92,7 +92,7 @@ def _suggest(cells: dict[str, list[str]]) -> dict[str, Any]:
         return _suggest_features(cells)
     others = [column for column in cells if column != text]
     named = [column for name in LABEL_COLUMNS for column in others if header_key(column) == name]
-    repeating = [column for column in others if 1 < len(set(cells[column])) <= min(MOST_LABELS, len(cells[column]) - 1)]
+    repeating = [column for column in others if 1 < len(set(cells[column])) <= min(MOST_LABELS, len(cells[column]) / 2)]
     words = median([len(split_words(cell)) for cell in cells[text]] or [0])
     longest = max(DatasetSpec.model_fields["max_words"].default, min(MOST_WORDS, round(words)))
     return {"text": text, "features": [], "label": (named + repeating + others)[0], "max_words": longest}

@@ -1,8 +1,10 @@
+import io
 import struct
 import zlib
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from explain.data import read_dataset
@@ -36,7 +38,16 @@ def deep_colour_png(pixels):
     return noise(0)[:8] + b"".join(struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
 
 
+def deep_colour_tiff(**options):
+    tifffile.imwrite(
+        file := io.BytesIO(), np.dstack([np.rint(UPRIGHT * (4095 / 255)).astype(np.uint16)] * 3), **options
+    )
+    return file.getvalue()
+
+
 SAVED_AS = {
+    "12-bit colour TIFF": deep_colour_tiff(),
+    "12-bit colour TIFF, compressed": deep_colour_tiff(compression="zlib", byteorder=">"),
     "rotated JPEG": encoded(SIDEWAYS.convert("RGB"), "JPEG", exif=TURN, quality=95),
     "rotated CMYK JPEG": encoded(SIDEWAYS.convert("CMYK"), "JPEG", exif=TURN, quality=95),
     "rotated TIFF": encoded(SIDEWAYS, "TIFF", exif=TURN),
