@@ -17,7 +17,7 @@ from explain.errors import ExplainError
 
 MAX_CELL_CHARACTERS = 1_000_000
 _DELIMITERS = "\t,;|"
-_JSON = re.compile(r'\s*((```|//).*\s+)*(\[\s*)?\{\s*"')
+_JSON = re.compile(r'\s*((```|//).*\n\s*)*(\[\s*)?\{\s*"')
 _QUOTED_NAMES_BETWEEN_SPACES = re.compile(r'"[^"]*"( "[^"]*")+\n')
 """The header that R's write.table writes by default."""
 

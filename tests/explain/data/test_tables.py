@@ -171,6 +171,7 @@ def test_an_optional_column_is_there_only_if_the_file_has_it():
     ("data", "cause"),
     [
         (b"", "is empty"),
+        (b"// " * 3000, "no column"),
         (b"Export\nid;text;stars\n1;a;5\n", "no column 'label'. Its columns seem to be 'id', 'text', 'stars'"),
         (b"text,label,label\na,1,2\n", "2 columns named 'label'"),
         (b"text,label\nok,1\nGood, but slow,1\n", "row 3: 3 cells under a header of 2"),
