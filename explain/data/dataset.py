@@ -125,13 +125,13 @@ class Dataset:
             {
                 "name": part.names[i],
                 "label": self.classes[labels[i]],
-                **_glimpse(self.schema.summary(part.inputs[i]) if self.schema else part.inputs[i]),
+                **_shortened(self.schema.summary(part.inputs[i]) if self.schema else part.inputs[i]),
             }
             for i in chosen.tolist()
         ]
 
 
-def _glimpse(example: Any) -> dict[str, str]:
+def _shortened(example: Any) -> dict[str, str]:
     if isinstance(example, str):
         return {"text": example[:_PREVIEW_CHARACTERS] + "…" * (len(example) > _PREVIEW_CHARACTERS)}
     thumbnail, file = example.copy(), io.BytesIO()

@@ -26,14 +26,14 @@ def labels_file(images_name: str, names: list[str] | tuple[str, ...]) -> str:
     """Which of the names holds the labels. Either file may be gzipped."""
     expected = _IMAGES_NAME.sub(r"labels\1idx1", images_name)
     for name in names:
-        if _plain(name) == _plain(expected):
+        if _file_key(name) == _file_key(expected):
             return name
     raise ExplainError(f"{images_name} needs its labels, {expected}. Give a folder or ZIP that holds both.")
 
 
 def add_idx_files(found: Found, archive: Archive) -> None:
     # Download tools leave the gzipped files beside the unpacked ones.
-    image_files = {_plain(name): name for name in archive.names if is_images_file(name)}.values()
+    image_files = {_file_key(name): name for name in archive.names if is_images_file(name)}.values()
     parts = [part_named(name.rpartition("/")[2]) for name in image_files]
     if len(parts) > 1 and (None in parts or len(set(parts)) < len(parts)):
         raise ExplainError(f"{archive.name} holds several sets of IDX files: {', '.join(image_files)}. Keep one.")
@@ -50,7 +50,7 @@ def add_idx_files(found: Found, archive: Archive) -> None:
     found.images = ImageStore.from_pixels(np.concatenate(stacks))
 
 
-def _plain(name: str) -> str:
+def _file_key(name: str) -> str:
     return name.lower().removesuffix(".gz").replace(".idx", "-idx")
 
 

@@ -112,7 +112,7 @@ class RowReader:
         self._openings = {name.strip()[:2].lower() for name in (*header, *map(header_key, header), *TOTALS, "")}
         while batch := self._next_batch(rows):
             numbers = range(self.number - len(batch) + 1, self.number + 1)
-            if self._is_plain(batch):
+            if self._are_ordinary(batch):
                 self.table.rows.extend(numbers)
                 self._kept = batch
             else:
@@ -132,7 +132,7 @@ class RowReader:
             raise ExplainError(f"{self.name} has more than the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.")
         return batch
 
-    def _is_plain(self, rows: list[list[str]]) -> bool:
+    def _are_ordinary(self, rows: list[list[str]]) -> bool:
         """Full rows whose first letters show that they are neither a header nor totals need no closer look."""
         if self._waiting or set(map(len, rows)) != {self._width} or not all(map(itemgetter(-1), rows)):
             return False

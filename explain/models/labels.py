@@ -41,7 +41,7 @@ def is_imagenet(names: Sequence[str]) -> bool:
     return sum(name.split(",")[0] == row[0] for name, row in zip(names, rows, strict=True)) > 0.95 * len(rows)
 
 
-def _plain(name: str) -> str:
+def _name_key(name: str) -> str:
     """Without letter case and underscores; a name that starts with a WordNet id is that id."""
     name = " ".join(name.replace("_", " ").casefold().split())
     return synset[0] if (synset := re.match(r"n\d{8}\b", name)) else name
@@ -50,7 +50,7 @@ def _plain(name: str) -> str:
 def _index(names_by_output: Iterable[Iterable[str]]) -> dict[str, list[int]]:
     outputs = defaultdict(list)
     for output, names in enumerate(names_by_output):
-        for name in set(map(_plain, names)):
+        for name in set(map(_name_key, names)):
             outputs[name].append(output)
     return outputs
 
@@ -69,7 +69,7 @@ def _outputs_named(labels: Iterable[str], classes: Sequence[str]) -> list[list[i
         by_alias = _index([synset, str(output), ", ".join(names), *names] for output, (synset, names) in rows)
     elif all(name == f"LABEL_{output}" for output, name in enumerate(classes)):
         by_alias = _index([str(output)] for output in range(len(classes)))
-    return [exact.get(label) or by_name.get(_plain(label)) or by_alias.get(_plain(label), []) for label in labels]
+    return [exact.get(label) or by_name.get(_name_key(label)) or by_alias.get(_name_key(label), []) for label in labels]
 
 
 def renamed_classes(classes: Sequence[str], names: Mapping[str, str]) -> tuple[str, ...]:
@@ -79,7 +79,7 @@ def renamed_classes(classes: Sequence[str], names: Mapping[str, str]) -> tuple[s
     for shown, by_shown, by_label in zip(
         names.values(), _outputs_named(names.values(), classes), _outputs_named(names, classes), strict=True
     ):
-        if not (by_shown and re.fullmatch(r"n?\d+", _plain(shown))):  # A WordNet id or an index is no name to show.
+        if not (by_shown and re.fullmatch(r"n?\d+", _name_key(shown))):  # A WordNet id or an index is no name to show.
             outputs[shown].update(by_shown or by_label)
     # A name that fits no output, or shares one, is left for `match_labels` to report.
     claims = Counter(output for found in outputs.values() for output in found)
