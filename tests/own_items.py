@@ -33,6 +33,46 @@ FACTORS = {
     "certainty": {"within": ["withheld", "disclosed"]},
 }
 
+# Every key of item sets, factors and trials away from its default, with levels that YAML would not take for text.
+_ODD = {"tutorial": ["yes", "1"], "flag": ["true"]}
+_PARTS = {
+    "weights": {"bars": ["w_income", "W_DEBT"], "classes": ["approve", "reject"], "names": {"w_debt": "1"}},
+    "expert": {"spans": "marked", "weights": {"good": 1, "bad": -0.5}, "classes": ["approve"]},
+    "nearest": {"image": ["n2", "n1"], "alt": "rationale"},
+}
+_STEPS = [
+    {
+        "title": " Look ",
+        "show": ["input", "phase", {"text": "**Take\ncare**\n", "label": "Note", "when": _ODD}],
+        "questions": [FIRST | {"against": "prediction", "text": "Two\nlines"}],
+        "wait": 1.5,
+        "when": {"flag": ["false", "true"]},
+    },
+    {
+        "show": ["first", "prose", {"part": "explanation", "on_request": True}],
+        "questions": [
+            FINAL,
+            SURE | {"options": ["A guess", "Certain"], "required": False, "when": _ODD},
+            {"name": "liked", "type": "prefer", "text": "Which?", "options": ["prose", "expert"]},
+        ],
+    },
+    {"questions": [{"name": "ranked", "type": "rank", "text": "Rank them"}]},
+]
+EVERY_KEY = {
+    "items": {
+        "loans": LOANS | {"options": ["reject", "approve"], "explanations": LOANS["explanations"] | _PARTS},
+        "own": {"path": "loans.csv", "input": {"table": "w_*"}, "options": {"columns": ["story", "rationale"]}},
+        "sums": {"path": "loans.csv", "encoding": "utf-8", "input": {"text": "Story"}, "options": "numbers"},
+    },
+    "factors": FACTORS | {"flag": {"within": ["true", "false"]}, "tutorial": {"between": ["1", "yes", "a, b: c"]}},
+    "blocks": [
+        {"ask": "page", "title": "Read", "instructions": "Above", "text": "Hello", "when": {"tutorial": ["a, b: c"]}},
+        TWO_STAGES | {"steps": _STEPS, "where": {"phase": ["test", "training"]}, "count": 6, "items_each": 4},
+        TWO_STAGES | {"name": "again", "order": "given", "feedback": True, "practice": True, "when": _ODD},
+    ],
+    "analysis": {"reference": "withheld"},
+}
+
 
 def loan(number):
     """Every fourth prediction is wrong. Each part has a word that stands nowhere else."""

@@ -9,9 +9,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
+from explain.data.files import EncodingError
 from surveys import lifecycle, studyfile
 from surveys.admin.editing.fields import NameField
 from surveys.admin.editing.first_look import first_look
+from surveys.admin.editing.form_models import ItemColumns
+from surveys.admin.editing.item_columns import guess_columns, sample_cells
 from surveys.admin.editing.uploads import UploadField, keep, path_of
 from surveys.admin.editing.wording import in_form_words
 from surveys.admin.pages import study_url
@@ -87,6 +90,34 @@ class FromPaper(Start):
         return study_url(study, "edit", "datasets", "data")
 
 
+class FromTable(Start):
+    heading = "A table of items, with no model"
+    about = "Give your cases with their predictions and explanations, and start from a published design."
+
+    title = forms.CharField(max_length=500, help_text=StudySpec.model_fields["title"].description or "")
+    table = UploadField("path")
+    table.label, table.help_text = "Your table", ItemColumns.model_fields["path"].description or ""
+    pictures = UploadField("pictures")
+    pictures.label, pictures.required = "Pictures (optional)", False
+    pictures.help_text = ItemColumns.model_fields["pictures"].description or ""
+
+    def create(self) -> Study:
+        table, pictures = self.cleaned_data["table"], self.cleaned_data["pictures"]
+        try:
+            cells = sample_cells(path_of(table), table.name)
+        except EncodingError:  # The next page asks for the encoding.
+            cells = {}
+        items, files = {"path": table.name} | guess_columns(cells), {table.name: table}
+        if pictures:
+            items["pictures"] = f"pictures/{pictures.name}" if pictures.name == table.name else pictures.name
+            files[items["pictures"]] = pictures
+        data = {"title": self.cleaned_data["title"], "items": {"items": items}}
+        return self.create_from(data, {path: keep(file) for path, file in files.items()})
+
+    def first_page(self, study: Study) -> str:
+        return study_url(study, "edit", "items", "items")
+
+
 class FromDemo(Start):
     heading = "The demo"
     about = "The same study on film reviews and handwritten digits, to try things out with no files of your own."
@@ -126,7 +157,7 @@ class FromFile(Start):
 
 class FromNothing(Start):
     heading = "An empty study"
-    about = "Add datasets, models, methods and blocks one by one."
+    about = "Add datasets, models, items, factors and blocks one by one."
 
     title = forms.CharField(max_length=500, help_text=StudySpec.model_fields["title"].description or "")
 
@@ -136,6 +167,7 @@ class FromNothing(Start):
 
 STARTS: dict[str, type[Start]] = {
     "paper": FromPaper,
+    "table": FromTable,
     "demo": FromDemo,
     "copy": FromCopy,
     "file": FromFile,

@@ -24,7 +24,7 @@ from surveys.workbench.evaluations import EvaluationForm, as_typed, files_of, jo
 TEMPLATES = "admin/surveys/evaluations/"
 
 
-@study_page("evaluate/", "evaluate", tab="Evaluate", order=80)
+@study_page("evaluate/", "evaluate", tab="Evaluate", order=80, needs_model=True)
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     models = built_models(study)
     kinds = [

@@ -18,7 +18,7 @@ from surveys.workbench.slots import TEMPLATES, notice_of, sections_of, slots_of
 EXCERPT_LENGTH = 200
 
 
-@study_page("explore/", "explore", tab="Explore", order=70)
+@study_page("explore/", "explore", tab="Explore", order=70, needs_model=True)
 def start(request: HttpRequest, study: Study) -> HttpResponse:
     datasets = models_by_dataset(study)
     if not datasets:

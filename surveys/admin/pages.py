@@ -26,6 +26,7 @@ class StudyPage:
     tab: str
     order: int
     done: Callable[[Study], bool] | None
+    needs_model: bool
 
     @property
     def pattern(self) -> URLPattern:
@@ -40,15 +41,22 @@ STUDY_PAGES: list[StudyPage] = []
 
 
 def study_page(
-    route: str, name: str, *, tab: str = "", order: int = 0, done: Callable[[Study], bool] | None = None
+    route: str,
+    name: str,
+    *,
+    tab: str = "",
+    order: int = 0,
+    done: Callable[[Study], bool] | None = None,
+    needs_model: bool = False,
 ) -> Callable[[StudyView], StudyView]:
     """Serve view(request, study, ...) under the study's URL, as admin:study_<name>, with a tab if it is given one.
 
-    The tab is ticked when `done` says that the study is past this step.
+    The tab is ticked when `done` says that the study is past this step. One that `needs_model` is left out of
+    a study that has none.
     """
 
     def register(view: StudyView) -> StudyView:
-        STUDY_PAGES.append(StudyPage(route, name, view, tab, order, done))
+        STUDY_PAGES.append(StudyPage(route, name, view, tab, order, done, needs_model))
         return view
 
     return register
@@ -68,7 +76,7 @@ def render_page(request: HttpRequest, study: Study, template: str, context: dict
             "done": page.done and page.done(study),
         }
         for page in sorted(STUDY_PAGES, key=lambda page: page.order)
-        if page.tab
+        if page.tab and (study.spec.models or not page.needs_model)
     ]
     return TemplateResponse(
         request, template, admin.site.each_context(request) | {"study": study, "tabs": tabs} | context

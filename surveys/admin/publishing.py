@@ -1,7 +1,11 @@
 """The Open tab: freezing a study, its links, who else may see it, and its end."""
 
+import tempfile
+import zipfile
+from pathlib import Path
+
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
@@ -14,7 +18,7 @@ from surveys.participant.entry import preview_link
 from surveys.recruitment.prolific.drafts import linked_id
 from surveys.sequence import expected_minutes
 from surveys.spec.prolific_rules import broken_rules
-from surveys.studyfile import write_study_file
+from surveys.studyfile import write_study_file, write_study_folder
 
 OUTCOMES = {
     "open": "The study is open. Share its link.",
@@ -72,6 +76,17 @@ def reopen(request: HttpRequest, study: Study) -> HttpResponse:
 def study_file(request: HttpRequest, study: Study) -> HttpResponse:
     headers = {"Content-Disposition": f'attachment; filename="{study.slug}.yaml"'}
     return HttpResponse(write_study_file(study.spec), "application/yaml; charset=utf-8", headers=headers)
+
+
+@study_page("open/study.zip", "study_folder")
+def study_folder(request: HttpRequest, study: Study) -> HttpResponseBase:
+    out = tempfile.TemporaryFile()  # noqa: SIM115  The response closes it.
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(out, "w") as zipped:
+        write_study_folder(study.spec, lifecycle.uploads_of(study), Path(folder))
+        for path in sorted(Path(folder).rglob("*")):
+            zipped.write(path, Path(study.slug, path.relative_to(folder)))
+    out.seek(0)
+    return FileResponse(out, as_attachment=True, filename=f"{study.slug}.zip")
 
 
 @study_page("open/share/", "share")

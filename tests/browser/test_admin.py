@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import shutil
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +18,10 @@ from tests.browser.accessibility import assert_accessible
 from tests.browser.taking import take_survey
 from tests.exploring import url, work
 from tests.fieldwork import ATTENTION, COMPREHENSION, EVERY_TYPE, PROLIFIC
+from tests.own_items import EVERY_KEY, write_loans
 from tests.studies import PAPER_BLOCKS, TEXT_MODELS
+
+MESSAGES = Path(__file__).parents[2] / "examples/messages.csv"
 
 
 @pytest.fixture
@@ -95,6 +100,44 @@ def test_a_csv_and_imported_scores(researcher, new_page, small_data, tmp_path):
     assert Study.objects.get().stimuli.filter(method="mine").count() == len(scores)
 
 
+def test_a_two_stage_study_from_a_spreadsheet_with_no_worker(researcher, new_page):
+    page = researcher
+    press(page, "A table of items")
+    page.get_by_label("Name in the link").fill("own")
+    page.get_by_label("Title").fill("Is it a scam?")
+    page.get_by_label("Your table").set_input_files(MESSAGES)
+    press(page, "Create the draft")
+
+    item = page.frame_locator("#item-preview iframe").locator("body")
+    expect(page.locator("#item-preview")).to_contain_text("All 16 rows are in order. The model is wrong on 4 of them.")
+    expect(item).to_contain_text("Confidence: 97%")
+    page.get_by_label("The model’s confidence").select_option("")
+    expect(item).not_to_contain_text("Confidence")
+    page.locator("#preview-explanation").select_option("highlights")
+    expect(item.locator("b").first).to_contain_text("Pay a 1.99 fee")
+    press(page, "Save and continue")
+
+    expect(page.get_by_label("with and without the model’s confidence")).to_be_disabled()
+    page.get_by_label("Decide, see the advice, decide again").check()
+    page.get_by_role("checkbox", name="highlights").uncheck()
+    page.get_by_label("The question on each case").fill("Is this message a scam?")
+    page.get_by_label("Items for each participant").fill("2")
+    press(page, "Use this design")
+    press(page, "Continue to opening")
+    press(page, "Freeze and open")
+
+    pages = []
+    take_survey(new_page(), "/s/own/", lambda each: pages.append(each.locator("main").inner_text()))
+    asked = [text for text in pages if "Is this message a scam?" in text]
+    assert [("The AI suggests" in text, "Your first answer" in text) for text in asked] == [(0, 0), (1, 1)] * 2
+    study = Study.objects.get()
+    assert study.spec.factors["explanation"].between == ("none", "rationale")
+    assert (study.participants.get().state, study.jobs.count()) == ("completed", 0)
+    press(page, "Participants")
+    press(page, "P0001")
+    expect(page.get_by_text("Is this message a scam?: genuine")).to_have_count(4)
+
+
 def test_a_zip_of_images(researcher, new_page, small_data, tmp_path):
     page = researcher
     with zipfile.ZipFile(tmp_path / "digits.zip", "w") as archive:
@@ -114,23 +157,30 @@ def test_a_zip_of_images(researcher, new_page, small_data, tmp_path):
     assert Study.objects.get().stimuli.exclude(picture="").count() >= 16
 
 
-def test_every_form_saves_what_it_was_given(researcher, make_study):
+def test_every_form_saves_what_it_was_given(researcher, make_study, small_data, tmp_path):
     protocols = ("agreement", "distinction", "simulate", "assisted_decision")
     blocks = [COMPREHENSION, *PAPER_BLOCKS[:2], ATTENTION, EVERY_TYPE]
     blocks += [{"ask": ask, "models": TEXT_MODELS[:1], "methods": ["ig", "none"]} for ask in protocols]
-    assert {block["ask"] for block in blocks} == BLOCK_TYPES.keys() - {"page", "trials"}
+    blocks += EVERY_KEY["blocks"]
+    assert {block["ask"] for block in blocks} == BLOCK_TYPES.keys()
     methods = {"slow": {"built_in": "ig", "options": {"steps": 200, "reference": 0.5}}}
-    study = make_study(blocks, build=False, methods=methods, recruitment=PROLIFIC, consent="# Hello\n\nAgree?")
+    changes = EVERY_KEY | {"blocks": blocks, "methods": methods, "recruitment": PROLIFIC}
+    changes["items"] = changes["items"] | {"computed": {"model": "lstm", "methods": ["ig", "cd"], "candidates": 2}}
+    folder = write_loans(shutil.copytree(small_data, tmp_path / "files"))
+    study = make_study(build=False, folder=folder, consent="# Hello\n\nAgree?", **changes)
     spec = study.spec.as_data()
 
     parts = [("blocks", number + 1) for number in range(len(blocks))]
-    parts += [(section, name) for section in ("datasets", "models", "methods") for name in spec[section]]
+    parts += [
+        (section, name) for section in ("datasets", "models", "methods", "items", "factors") for name in spec[section]
+    ]
     addresses = [url(study, "section", section) for section in ("recruitment", "exclusions", "analysis")]
     for address in url(study, "general"), *addresses, *(url(study, "edit", *part) for part in parts):
         researcher.goto(address)
         press(researcher, "Save")
         expect(researcher.get_by_text("Saved.", exact=True)).to_be_visible()
         assert Study.objects.get().spec.as_data() == spec, address
+        assert Study.objects.get().revision == study.revision, f"{address} has changed the order of some keys"
 
 
 def test_configure_and_its_forms_fit_a_phone(researcher, make_study):

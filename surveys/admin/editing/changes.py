@@ -21,7 +21,7 @@ from surveys.spec import StudySpec, parse_spec
 
 Data = dict[str, Any]
 
-NAMED = ("datasets", "models", "methods")
+NAMED = ("datasets", "models", "methods", "items", "factors")
 SINGLE = [name for name, field_type in field_types_of(StudySpec).items() if field_type.parts and not field_type.element]
 GENERAL = [name for name in StudySpec.model_fields if name not in (*NAMED, "blocks", *SINGLE)]
 CHANGED_ELSEWHERE = (

@@ -1,28 +1,30 @@
 """What each section of the spec adds to the generated form: its wording, its starting values and its shortcuts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404, HttpRequest
 
 from surveys import files
-from surveys.admin.editing.changes import GENERAL, NAMED, SINGLE, Data, Spot, change_study, free_path, show_problems
+from surveys.admin.editing.changes import GENERAL, NAMED, Data, Spot, change_study, free_path, show_problems
 from surveys.admin.editing.field_types import field_types_of, label_of
 from surveys.admin.editing.fields import NameField, Offer, hint, pairs
 from surveys.admin.editing.first_look import FirstLook, first_look
 from surveys.admin.editing.part_form import PartForm
-from surveys.admin.editing.preview import found_labels
+from surveys.admin.editing.preview import found_labels, preview_of
 from surveys.admin.editing.uploads import path_of
+from surveys.admin.pages import study_url
+from surveys.building.remedies import problem_of
 from surveys.errors import USER_ERRORS, StudyError
+from surveys.jobs.workers import live_workers
 from surveys.lifecycle import uploads_of
 from surveys.models import Study
 from surveys.schema import SpecModel
-from surveys.spec import StudySpec
+from surveys.spec import StudySpec, parse_spec
 from surveys.spec.sources import BUILT_IN_METHODS, DatasetSpec, MethodSpec, ModelSpec
-from surveys.trials import BLOCK_TYPES, Block
-
-PAPER_METHODS = ("acd", "cd", "ig", "occlusion")
 
 
 class Editor:
@@ -59,7 +61,19 @@ class Editor:
     def is_frozen(self) -> bool:
         return self.study.state != Study.State.DRAFT and self.spot.section != "recruitment"
 
+    @property
+    def template(self) -> str:
+        return "part"
+
+    def context(self) -> Data:
+        """What the template shows beside the form."""
+        return {}
+
+    def next_page(self) -> str:
+        return study_url(self.study, "configure")
+
     def make_form(self) -> PartForm:
+        self.offer = replace(self.offer, by_name={"reference": pairs(self.spec.condition_names)})
         if not self.spot.section:
             return self.form_of(StudySpec, names=GENERAL)
         return self.form_of(field_types_of(StudySpec)[self.spot.section].parts[0])
@@ -75,13 +89,29 @@ class Editor:
             self.spot = replace(self.spot, key=self.new_key())
         value, new_files = self.form.value(), {}
         for key, file in self.form.new_files().items():
-            value[key] = free_path(self.spec, self.spot, key, file)
+            value[key] = self.path_for(key, file)
             new_files[value[key]] = file
         try:
+            value, data = self.to_spec(value, new_files), self.spec.as_data()
+            self.apply(data, value)
+            self.check(parse_spec(data), new_files)
             change_study(self.study, lambda data: self.apply(data, value), new_files)
-        except StudyError as error:
-            show_problems(self.form, self.spot, error)
+        except USER_ERRORS as error:
+            self.refuse(StudyError(str(error)))
         return not self.form.has_errors
+
+    def path_for(self, key: str, file: UploadedFile) -> str:
+        return free_path(self.spec, self.spot, key, file)
+
+    def to_spec(self, value: Data, files: Mapping[str, UploadedFile]) -> Data:
+        """The part as the study file has it, from what the form has. `files` are the new ones, by their paths."""
+        return value
+
+    def check(self, spec: StudySpec, files: Mapping[str, UploadedFile]) -> None:
+        """Raise for whatever is wrong with the changed study that only its files can tell."""
+
+    def refuse(self, error: StudyError) -> None:
+        show_problems(self.form, self.spot, error)
 
     def new_key(self) -> str:
         return self.form.cleaned_data["name"]
@@ -102,6 +132,21 @@ class Editor:
 
 class DatasetEditor(Editor):
     noun = "dataset"
+
+    @property
+    def template(self) -> str:
+        return "part" if self.is_new else "dataset"
+
+    def context(self) -> Data:
+        if self.is_new:
+            return {}
+        preview = preview_of(self.study, self.spot.key)
+        problem = None if preview.under_way else problem_of(self.study)
+        return {"preview": preview, "no_worker": preview.under_way and not live_workers(), "problem": problem}
+
+    def next_page(self) -> str:
+        stays = "done" not in self.request.POST
+        return study_url(self.study, "edit", "datasets", self.spot.key) if stays else super().next_page()
 
     def make_form(self) -> PartForm:
         if self.is_new:
@@ -164,6 +209,10 @@ class OriginEditor(Editor):
     """For parts that come from one of several places, each with fields of its own. Unlisted fields go with all."""
 
     origins: ClassVar[dict[str, Origin]]
+
+    @property
+    def switches_origin(self) -> bool:
+        return not self.is_frozen
 
     @property
     def origin(self) -> str:
@@ -231,41 +280,3 @@ class MethodEditor(OriginEditor):
             for block in data["blocks"]:
                 if "methods" in block and self.spot.key not in block["methods"]:
                     block["methods"].append(self.spot.key)
-
-
-class BlockEditor(Editor):
-    noun = "block"
-
-    @property
-    def heading(self) -> str:
-        return f"{super().heading}: {self.form.part.label}"  # type: ignore[attr-defined]
-
-    def make_form(self) -> PartForm:
-        if not (kind := BLOCK_TYPES.get(self.value.get("ask") or self.request.GET.get("ask", ""))):
-            raise Http404
-        wording = [name for name in Block.model_fields if name != "ask"]
-        names = [name for name in kind.model_fields if name not in wording] + wording
-        return self.form_of(kind, self._suggestion() if self.is_new else {}, names=names)
-
-    def new_key(self) -> str:
-        return str(len(self.spec.blocks) + 1)
-
-    def apply(self, data: Data, value: Data) -> None:
-        if self.is_new:
-            self.spot = replace(self.spot, key=str(len(data["blocks"]) + 1))
-        super().apply(data, value)
-
-    def _suggestion(self) -> Data:
-        for block in reversed(self.spec.explanation_blocks.values()):
-            return {"models": list(block.models), "methods": list(block.methods)}
-        weakened = [[model.weaken, name] for name, model in self.spec.models.items() if model.weaken]
-        return {"models": [*weakened, list(self.spec.models)[:1]][0], "methods": [*PAPER_METHODS, *self.spec.methods]}
-
-
-EDITORS: dict[str, type[Editor]] = {
-    "datasets": DatasetEditor,
-    "models": ModelEditor,
-    "methods": MethodEditor,
-    "blocks": BlockEditor,
-    **dict.fromkeys(["", *SINGLE], Editor),
-}

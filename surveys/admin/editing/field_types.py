@@ -21,6 +21,8 @@ LABELS = {
     "min_words": "Fewest words",
     "max_words": "Most words",
     "adjust": "Adjust to the data",
+    "when": "Only in these conditions",
+    "on_request": "Only on request",
     "items_each": "Items for each participant",
 }
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, get_args, get_origin
 
@@ -13,8 +13,10 @@ from django.utils.safestring import SafeString, mark_safe
 from pydantic import TypeAdapter, ValidationError
 
 from explain.models.catalog import ARCHITECTURES
-from surveys.admin.editing.field_types import FieldType
+from surveys.admin.editing.conditions import WhenField
+from surveys.admin.editing.field_types import FieldType, field_type_of
 from surveys.admin.editing.uploads import UploadField
+from surveys.design import When
 from surveys.models import RegisteredCode
 from surveys.schema import Holds, Name
 from surveys.spec import StudySpec
@@ -22,7 +24,7 @@ from surveys.spec.sources import BUILT_IN_METHODS
 
 Options = Sequence[tuple[Any, str]]
 BLANK = [("", "–")]
-SPARE_PAIRS = 2
+SPARE_PAIRS, SPARE_BOXES = 2, 3
 MOST_MENUS = 4
 """A list that can be no longer than this gets a menu for each place, since its order may matter."""
 
@@ -35,8 +37,18 @@ class Offer:
     uploaded: Mapping[str, str]
     """The name of the file that stands for each path."""
     by_name: Mapping[str, Options] = field(default_factory=dict)
+    factors: Collection[str] | None = None
+    """Those that a `when` can name, if not all."""
+    left_out: Collection[str] = ()
+    """Fields that do not apply here."""
+
+    def levels(self, when: When) -> Mapping[str, Sequence[str]]:
+        offered = self.spec.factors if self.factors is None else {*self.factors, *when}
+        return {name: factor.levels for name, factor in self.spec.factors.items() if name in offered}
 
     def options(self, name: str, field_type: FieldType) -> Options | None:
+        if name in self.by_name:
+            return self.by_name[name]
         if field_type.literals:
             return [(value, str(value).replace("_", " ")) for value in field_type.literals]
         if field_type.holds == Holds.CODE:
@@ -47,11 +59,7 @@ class Offer:
             Holds.MODEL: self.spec.models,
             Holds.METHOD: self.spec.method_names,
         }
-        return (
-            pairs(names[field_type.holds])
-            if field_type.holds in names
-            else (FIXED_OPTIONS | dict(self.by_name)).get(name)
-        )
+        return pairs(names[field_type.holds]) if field_type.holds in names else FIXED_OPTIONS.get(name)
 
 
 def pairs(names: Any) -> Options:
@@ -74,12 +82,16 @@ def field_for(name: str, field_type: FieldType, initial: Any, offer: Offer, *, c
         return UploadField(name, initial or "", offer.uploaded.get(initial), can_be_blank=can_be_blank)
     if field_type.element:
         return _list_field(name, field_type, field_type.element, initial or [], offer)
+    if kind == When:
+        return WhenField(offer.levels(initial or {}))
     if get_origin(kind) is dict:
-        return PairsField(typed=get_args(kind)[1] is not str)
+        values = field_type_of(get_args(kind)[1])
+        return PairsField(typed=(values.element or values).types != (str,), several=values.element is not None)
     if (options := offer.options(name, field_type)) is not None:
-        values = {str(value): value for value, _ in options}
-        choices = [*BLANK * (can_be_blank or not initial), *options]
-        return forms.TypedChoiceField(choices=choices, coerce=values.__getitem__, empty_value=None)
+        options = _with_chosen(options, [initial] if initial else [])
+        chosen = {str(value): value for value, _ in options}
+        choices = [*BLANK * ((can_be_blank or not initial) and "" not in chosen), *options]
+        return forms.TypedChoiceField(choices=choices, coerce=chosen.__getitem__, empty_value=None)
     if field_type.types == (bool,):
         return forms.NullBooleanField() if field_type.optional else forms.BooleanField()
     if field_type.types == (int,):
@@ -95,6 +107,7 @@ def _list_field(name: str, field_type: FieldType, element: FieldType, initial: l
         return ListField(widget=Several([forms.TextInput({"size": 6, "class": "short"}) for _ in entries]))
     if (options := offer.options(name, element)) is None:
         return LinesField()
+    options = _with_chosen(options, initial)
     if most and most <= MOST_MENUS:
         return ListField(widget=Several([forms.Select(choices=[*BLANK, *options]) for _ in range(most)]))
     # The chosen ones first, so that saving keeps their order.
@@ -102,6 +115,19 @@ def _list_field(name: str, field_type: FieldType, element: FieldType, initial: l
     values = {str(value): value for value, _ in options}
     boxes = forms.CheckboxSelectMultiple({"class": "choices"})
     return forms.TypedMultipleChoiceField(choices=options, coerce=values.__getitem__, empty_value=[], widget=boxes)
+
+
+def _with_chosen(options: Options, chosen: Sequence[Any]) -> Options:
+    """A study file can say what no menu has, such as a column in another letter case. Saving must not lose it."""
+    known = {value for value, _ in options}
+    return [*options, *pairs(each for each in chosen if each not in known)]
+
+
+def boxes_field(listed: forms.Field, noun: str) -> forms.Field:
+    """A box for each entry and some to spare, so that a changed entry can be told from a new one."""
+    boxes = [forms.TextInput() for _ in range(len(listed.initial) + SPARE_BOXES)]
+    about = re.sub(f" {LinesInput.how}$", "", str(listed.help_text))
+    return ListField(widget=Several(boxes, noun), label=listed.label, initial=listed.initial, help_text=about)
 
 
 def hint(description: str | None, widget: forms.Widget | None = None) -> SafeString:
@@ -121,9 +147,9 @@ class NameField(forms.CharField):
 
 
 class Several(forms.MultiWidget):
-    def __init__(self, widgets: Sequence[forms.Widget]) -> None:
+    def __init__(self, widgets: Sequence[forms.Widget], noun: str = "Entry") -> None:
         for place, widget in enumerate(widgets, start=1):
-            widget.attrs["aria-label"] = f"Entry {place}"
+            widget.attrs["aria-label"] = f"{noun} {place}"
         super().__init__(widgets)
 
     def decompress(self, value: Any) -> list[Any]:
@@ -163,13 +189,16 @@ class MarkdownField(forms.CharField):
 class PairsInput(forms.Widget):
     template_name = "admin/surveys/editing/pairs.html"
     use_fieldset = True
+    several = False
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list[tuple[str, str]]:
         rows = zip(data.getlist(f"{name}_key"), data.getlist(f"{name}_value"), strict=False)
         return [(key.strip(), value.strip()) for key, value in rows if key.strip() or value.strip()]
 
     def format_value(self, value: Any) -> Any:
-        rows = list(value.items() if isinstance(value, dict) else value or ())
+        rows = list(value or ())
+        if isinstance(value, dict):
+            rows = [(key, each) for key, entry in value.items() for each in (entry if self.several else [entry])]
         shown = [(key, each if isinstance(each, str) else json.dumps(each)) for key, each in rows]
         return shown + [("", "")] * (1 if shown else SPARE_PAIRS)
 
@@ -177,13 +206,17 @@ class PairsInput(forms.Widget):
 class PairsField(forms.Field):
     widget = PairsInput
 
-    def __init__(self, *, typed: bool) -> None:
+    def __init__(self, *, typed: bool, several: bool) -> None:
+        """With `several`, each key has a list, and stands once for each entry of it."""
         super().__init__()
-        self.typed = typed
+        self.typed, self.widget.several = typed, several
 
     def to_python(self, value: Any) -> dict[str, Any]:
-        rows = {}
+        rows: dict[str, Any] = {}
         for key, entry in value:
+            if key and self.widget.several:
+                rows.setdefault(key, []).append(entry)
+                continue
             if not (key and entry):
                 raise forms.ValidationError(f"Fill in both sides of “{key or entry}”, or neither.")
             if key in rows:

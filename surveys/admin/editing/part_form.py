@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -10,17 +11,24 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 from django.utils.text import camel_case_to_spaces, capfirst
 
+from surveys.admin.editing.descriptions import describe_when
 from surveys.admin.editing.field_types import FieldType, constants_of, default_of, field_types_of, label_of
 from surveys.admin.editing.fields import Offer, field_for, hint
+from surveys.admin.editing.layouts import LAYOUTS, Layout
 from surveys.admin.editing.wording import in_form_words, place_of
+from surveys.design import When
 from surveys.schema import SpecModel
-from surveys.trials.question import Question
-from surveys.trials.questions import KINDS
 
-DEPENDENT_FIELDS: dict[type[SpecModel], tuple[str, dict[str, set[str]]]] = {
-    Question: ("type", {name: set(kind.settings) for name, kind in KINDS.items()})
-}
-"""For each value of one field, the others that apply. The script hides the rest."""
+
+@dataclass(frozen=True)
+class Entry:
+    """A field or a list in a form."""
+
+    field: Any
+    is_switch: bool = False
+    applies_to: str | None = None
+    """The values of the form's switch under which it applies, if not all."""
+    hidden: bool = False
 
 
 class PartForm(forms.Form):
@@ -42,32 +50,46 @@ class PartForm(forms.Form):
     ) -> None:
         """`names` are the fields to show, in order, and `folded` those of them that few people need."""
         super().__init__(posted.POST if posted else None, posted.FILES if posted else None, prefix=prefix)
-        self.part, self.folded, self.field_types = part, folded, field_types_of(part)
-        self.constants = constants_of(part)
-        self.names = [name for name in (self.field_types if names is None else names) if name not in self.constants]
+        self.part, self.given, self.field_types = part, value, field_types_of(part)
+        self.layout, self.constants = LAYOUTS.get(part, Layout()), constants_of(part)
+        self.folded = {*folded, *self.layout.folded}
+        if names is None:
+            names = list(dict.fromkeys([*self.layout.first, *self.field_types]))
+        self.names = [name for name in names if name not in self.constants and name not in offer.left_out]
         self.lists: dict[str, Rows] = {}
-        for name in self.names:
+        for name in list(self.names):
             info, field_type = part.model_fields[name], self.field_types[name]
-            initial, label = value.get(name, default_of(info)), label_of(part, name)
-            if field_type.parts:
-                self.lists[name] = Rows(self.add_prefix(name), label, hint(info.description), field_type)
+            initial = value.get(name, default_of(info))
+            label, about = self.layout.texts.get(name, (label_of(part, name), info.description))
+            if field_type.types == (When,) and not offer.levels(initial or {}) and not info.is_required():
+                self.names.remove(name)
+            elif field_type.parts:
+                self.lists[name] = Rows(self.add_prefix(name), label, hint(about), field_type)
                 self.lists[name].fill(initial, offer, posted)
-                continue
-            needed = info.is_required() or name in required
-            can_be_blank = not needed and (field_type.optional or not default_of(info))
-            field = self.fields[name] = field_for(name, field_type, initial, offer, can_be_blank=can_be_blank)
-            field.required = needed and field_type.types != (bool,)
-            field.label, field.initial, field.help_text = label, initial, hint(info.description, field.widget)
-        switch, uses = DEPENDENT_FIELDS.get(part, ("", {}))
-        for name in set().union(*uses.values()):
-            values = " ".join(value for value, used in uses.items() if name in used)
-            self.fields[name].widget.attrs |= {"data-if": self.add_prefix(switch), "data-is": values}
+            else:
+                needed = info.is_required() or name in required or name in self.layout.required
+                can_be_blank = not needed and (field_type.optional or not default_of(info))
+                field = self.fields[name] = field_for(name, field_type, initial, offer, can_be_blank=can_be_blank)
+                field.required = needed and field_type.types != (bool,)
+                field.label, field.initial, field.help_text = label, initial, hint(about, field.widget)
+
+    @property
+    def switch(self) -> forms.BoundField | None:
+        return self[self.layout.switch] if self.layout.switch in self.fields else None
+
+    @cached_property
+    def unused(self) -> set[str]:
+        """The fields that do not apply under the switch's value."""
+        uses = self.layout.uses if self.switch is not None else {}
+        return set().union(*uses.values()).difference(uses and uses.get(self[self.layout.switch].value() or "", ()))
 
     def full_clean(self) -> None:
         if "rearrange" in self.data:
             self._errors = forms.utils.ErrorDict()
         else:
             super().full_clean()
+            for name in self.unused:
+                self._errors.pop(name, None)
 
     def is_valid(self) -> bool:
         inner = [row.form.is_valid() for rows in self.lists.values() for row in rows.rows]
@@ -80,8 +102,10 @@ class PartForm(forms.Form):
     def value(self) -> dict[str, Any]:
         """The part as data. A field left empty takes its default, and a new file is still an UploadedFile."""
         data = self.constants | {name: rows.value() for name, rows in self.lists.items()}
-        for name in self.field_types.keys() & self.fields:
-            entry = self.cleaned_data[name]
+        for name in self.field_types.keys() & self.fields.keys() - self.unused:
+            entry, given = self.cleaned_data[name], self.given.get(name)
+            if isinstance(given, str) and entry == given.replace("\n", "").strip():
+                entry = given  # A box of one line drops the line breaks and outer spaces of a text that nobody changed.
             if self.field_types[name].optional and entry in (None, "", []):
                 data[name] = None
             elif entry is not None:
@@ -107,13 +131,37 @@ class PartForm(forms.Form):
             where = f"{place_of('.'.join(steps))}: " if steps else ""
             self.add_error(None, capfirst(where + in_form_words(message)))
 
-    def entries(self) -> Iterator[Any]:
-        """The fields and lists that are always in view."""
+    def entries(self) -> list[Entry]:
+        """Those that are always in view."""
         added = [name for name in self.fields if name not in self.field_types]
-        return (self.lists.get(name) or self[name] for name in added + self.names if name not in self.folded)
+        return [self._entry(name) for name in added + self.names if name not in self.folded]
 
-    def folded_entries(self) -> list[Any]:
-        return [self.lists.get(name) or self[name] for name in self.names if name in self.folded]
+    def folded_entries(self) -> list[Entry]:
+        return [self._entry(name) for name in self.names if name in self.folded]
+
+    def folded_settings(self) -> Iterator[str]:
+        """What is set among the fields that the layout folds away, so that it shows while they are."""
+        for name in (name for name in self.names if name in self.layout.folded and name not in self.unused):
+            field, value = self.fields[name], self[name].value()
+            if not value and not isinstance(field, forms.BooleanField):
+                continue
+            if self.field_types[name].types == (When,):
+                yield f"only if {describe_when(value)}"
+            elif isinstance(field, forms.BooleanField):
+                yield from [f"{'' if value else 'not '}{str(field.label).lower()}"] * (value != self._default(name))
+            elif isinstance(value, str | int | float):
+                shown = f"{value:g}" if isinstance(value, float) else value
+                yield from [f"{str(field.label).lower()}: {shown}"] * field.has_changed(self._default(name), value)
+            elif any(value):
+                yield str(field.label).lower()
+
+    def _default(self, name: str) -> Any:
+        return default_of(self.part.model_fields[name])
+
+    def _entry(self, name: str) -> Entry:
+        values = [value for value, used in self.layout.uses.items() if name in used]
+        field = self.lists.get(name) or self[name]
+        return Entry(field, name == self.layout.switch, " ".join(values) if values else None, name in self.unused)
 
 
 @dataclass(frozen=True)
@@ -157,7 +205,9 @@ class Rows:
         asked = re.fullmatch(rf"(\w+) {re.escape(self.prefix)} (\d{{1,6}})", posted.POST.get("rearrange", ""))
         verb, place = (asked[1], int(asked[2])) if asked else ("", 0)
         if verb == "add" and place < len(self.field_type.parts):
-            self.rows.append(row(max([*kinds, *values], default=-1) + 1, place, None))
+            number = max([*kinds, *values], default=-1) + 1
+            values[number] = dict(LAYOUTS.get(self.field_type.parts[place], Layout()).start)
+            self.rows.append(row(number, place, None))
         elif verb == "remove":
             del self.rows[place : place + 1]
         elif verb == "swap":
@@ -179,9 +229,16 @@ class Rows:
         values = [row.form.value() for row in self.rows]
         return values if self.is_list else next(iter(values), None)
 
+    def renamed(self) -> dict[str, str]:
+        """For parts that have a `name`: the new one of each that had another when the form was opened."""
+        names = ((row.form.given.get("name"), row.form.cleaned_data["name"]) for row in self.rows)
+        return {old: new for old, new in names if old and old != new}
+
     def show_problem(self, steps: Sequence[str], message: str) -> None:
         if self.is_list and steps and steps[0].isdecimal():
             self.rows[int(steps[0]) - 1].form.show_problem(steps[1:], message)
+        elif named := [row for row in self.rows if steps and row.form.cleaned_data.get("name") == steps[0]]:
+            named[0].form.show_problem(steps[1:], message)
         elif self.rows and not self.is_list:
             self.rows[0].form.show_problem(steps, message)
         elif not self.has_errors:  # Rows with errors count as missing, so the list would be called too short.
@@ -196,4 +253,4 @@ class Rows:
 
 
 def kind_name(part: type[SpecModel]) -> str:
-    return camel_case_to_spaces(part.__name__)
+    return LAYOUTS.get(part, Layout()).noun or camel_case_to_spaces(part.__name__)

@@ -38,7 +38,7 @@ class UploadField(forms.FileField):
         super().__init__(max_length=200)
         self.key = key
         self.widget.is_required = not can_be_blank
-        self.widget.shown = {"path": path, "uploaded": uploaded, "takes_folder": key in ("path", "file")}
+        self.widget.shown = {"path": path, "uploaded": uploaded, "takes_folder": key in ("path", "file", "pictures")}
 
     def clean(self, data: Any, initial: Any = None) -> Any:
         file = super().clean(data, initial)

@@ -13,6 +13,8 @@ from surveys.spec.sources import DatasetSpec, MethodSpec, ModelSpec
 from surveys.trials import BLOCK_TYPES
 
 NOUNS = {"datasets": "dataset", "models": "model", "methods": "method", "blocks": "block"}
+NOUNS |= {"items": "item set", "factors": "factor", "explanations": "explanation"}
+NOUNS |= {"steps": "step", "show": "part", "questions": "question", "hypotheses": "hypothesis"}
 _KEY_PATH = re.compile(rf"^((?:{'|'.join(StudySpec.model_fields)})(?:\.[\w-]+)*): ", re.MULTILINE)
 # Whatever stands in quotation marks is the researcher's own text. A key is a word in backticks or with an underscore.
 _KEY = re.compile(r"""(?<!\w)'[^'\n]*'|"[^"\n]*"|“[^”\n]*”|`(\w+)`|(?<![\w./-])([a-z]+(?:_[a-z]+)+)(?![\w/-]|\.\w)""")
@@ -29,9 +31,11 @@ def in_form_words(message: str) -> str:
 
 def place_of(path: str) -> str:
     steps, words = path.split("."), []
-    if steps[0] in NOUNS and len(steps) > 1:
-        words, steps = [f"{NOUNS[steps[0]]} {steps[1]}"], steps[2:]
-    words += [f"entry {step}" if step.isdecimal() else f"“{_labels().get(step, step)}”" for step in steps]
+    while steps:
+        if (step := steps.pop(0)) in NOUNS and steps:
+            words.append(f"{NOUNS[step]} {steps.pop(0)}")
+        else:
+            words.append(f"entry {step}" if step.isdecimal() else f"“{_labels().get(step, step)}”")
     return ", ".join(words)
 
 

@@ -60,13 +60,31 @@ for (const pairs of document.querySelectorAll("[data-pairs]")) {
   });
 }
 
-for (const input of document.querySelectorAll("[data-if]")) {
-  const choice = input.form.elements[input.dataset.if];
-  const update = () => {
-    input.closest(".field").hidden = input.disabled = !input.dataset.is.split(" ").includes(choice.value);
-  };
+for (const field of document.querySelectorAll("[data-if]")) {
+  const choice = field.closest("form").elements[field.dataset.if];
+  const update = () => (field.hidden = !field.dataset.is.split(" ").includes(choice.value));
   choice.addEventListener("change", update);
   update();
+}
+
+// Redraws the item after each change to its form. Without the script, a button does that.
+if (document.getElementById("preview-update")) {
+  const form = document.getElementById("part");
+  let latest;
+  document.getElementById("preview-update").hidden = true;
+  document.addEventListener("change", async (event) => {
+    if (event.target.form !== form || event.target.type === "file") return;
+    const body = new URLSearchParams([...new FormData(form)].filter(([, value]) => typeof value === "string"));
+    body.set("preview", "");
+    const mine = (latest = fetch(location.href, { method: "POST", body }).then((response) => response.text()));
+    const fresh = new DOMParser().parseFromString(await mine.catch(() => ""), "text/html").getElementById("item-preview");
+    if (mine !== latest) return;
+    if (!fresh) return (document.getElementById("preview-update").hidden = false);
+    const focused = document.querySelector("#item-preview :focus")?.id;
+    fresh.querySelector("#preview-update").hidden = true;
+    document.getElementById("item-preview").replaceWith(fresh);
+    document.getElementById(focused)?.focus();
+  });
 }
 
 for (const button of document.querySelectorAll("[data-copy]")) {

@@ -67,7 +67,7 @@ def test_a_part_that_another_needs_is_kept_and_the_other_is_named(admin_client, 
     ("message", "shown"),
     [
         ("models.model.dataset: there is no dataset 'a_b'", "Model model, “Dataset”: there is no dataset 'a_b'"),
-        ("blocks.2.questions.1: min_words is odd", "Block 2, “Questions”, entry 1: “Fewest words” is odd"),
+        ("blocks.2.questions.1: min_words is odd", "Block 2, question 1: “Fewest words” is odd"),
         ("Turn on `adjust` for rank_trust.", "Turn on “Adjust to the data” for “Rank explanations by trust”."),
         ("The model's held_out.csv has no column 'held_out'.", "The model's held_out.csv has no column 'held_out'."),
     ],

@@ -1,0 +1,85 @@
+"""Item sets, factors and trials in words, for the Configure tab's overview."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from django.utils.text import Truncator, get_text_list
+
+from surveys.design import Factor
+from surveys.items.parts import Part
+from surveys.items.sets import ImportedItems, OwnOptions
+from surveys.trials import Trials
+from surveys.trials.question import Question
+from surveys.trials.steps import Shown, Step
+
+MOST_COLUMNS = 6
+PARTS = {
+    "input": "the case",
+    "prediction": "the prediction",
+    "confidence": "the confidence",
+    "explanation": "the condition’s explanation",
+    "truth": "the right answer",
+}
+
+
+def describe_when(when: Mapping[str, Sequence[str]]) -> str:
+    return " and ".join(f"{name} is {get_text_list(list(levels))}" for name, levels in when.items())
+
+
+def describe_factor(factor: Factor) -> str:
+    if factor.between:
+        return f"Between participants: each gets {get_text_list(list(factor.between))}."
+    return f"Within participants: each meets {_and(factor.within)}, on different items."
+
+
+def describe_items(items: ImportedItems) -> list[str]:
+    roles = {"the right answer": items.truth, "the prediction": items.prediction, "the confidence": items.confidence}
+    pictures = f", with the pictures in {items.pictures}" * bool(items.pictures)
+    sentences = [f"Each row of {items.path} is an item{pictures}. The case is {_part(items.input)}."]
+    if named := [f"{role} in “{column}”" for role, column in roles.items() if column]:
+        sentences.append(f"It has {_and(named)}.")
+    if isinstance(items.options, OwnOptions):
+        sentences.append(f"Its answers are in {_columns(items.options.columns)}.")
+    elif items.options:
+        sentences.append(f"The answers are {items.options if isinstance(items.options, str) else _and(items.options)}.")
+    explained = (f"The explanation {name} is {_part(part)}." for name, part in items.explanations.items())
+    return [" ".join(sentences), *explained]
+
+
+def describe_steps(block: Trials) -> list[str]:
+    asked = {question.name for question in block.questions}
+    return [_step(step, asked) for step in block.steps]
+
+
+def _step(step: Step, asked: set[str]) -> str:
+    sentences = [f"Only if {describe_when(step.when)}."] * bool(step.when)
+    if step.show:
+        sentences.append(f"Shows {_and(_shown(each, asked) for each in step.show)}.")
+    if step.questions:
+        sentences.append(f"Asks {_and(map(_question, step.questions))}.")
+    if step.wait:
+        sentences.append(f"Holds people for {step.wait:g} seconds.")
+    return " ".join(sentences)
+
+
+def _shown(shown: Shown, asked: set[str]) -> str:
+    other = f"the answer to {shown.part}" if shown.part in asked else f"“{shown.part}”"
+    what = PARTS.get(shown.part, other) if shown.part else "a text"
+    return what + " on request" * shown.on_request + f" (if {describe_when(shown.when)})" * bool(shown.when)
+
+
+def _question(question: Question) -> str:
+    when = f", if {describe_when(question.when)}" * bool(question.when)
+    return f"“{Truncator(question.text).chars(80)}” ({question.name}{when})"
+
+
+def _part(part: Part) -> str:
+    return f"{part.label.lower()} from {_columns(part.columns)}"
+
+
+def _columns(columns: Sequence[str]) -> str:
+    more = [f"{len(columns) - MOST_COLUMNS} more"] * (len(columns) > MOST_COLUMNS)
+    return _and([*(f"“{column}”" for column in columns[:MOST_COLUMNS]), *more])
+
+
+def _and(words: Iterable[str]) -> str:
+    return str(get_text_list(list(words), "and"))

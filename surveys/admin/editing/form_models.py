@@ -1,0 +1,113 @@
+"""Item sets and factors as their forms have them. Where the study file picks a kind by its key, a form has a menu."""
+
+from typing import Any, Literal
+
+from pydantic import Field, create_model
+
+from surveys.items.parts import KINDS, Part
+from surveys.schema import FilePath, Line, Name, SpecModel
+
+Data = dict[str, Any]
+
+
+def column_key(kind: type[Part]) -> str:
+    """The field of ItemPart that holds this kind's column or columns."""
+    return "column" if kind.model_fields[kind.kind].annotation is str else "columns"
+
+
+def further_keys(kind: type[Part]) -> list[str]:
+    return [name for name in kind.model_fields if name != kind.kind]
+
+
+_PART_FIELDS: dict[str, Any] = {
+    "kind": (Literal[tuple(KINDS)], Field("text", title="Shown as")),
+    "column": (Line, ""),
+    "columns": (tuple[Line, ...], ()),
+} | {
+    name: (kind.model_fields[name].annotation, kind.model_fields[name])
+    for kind in KINDS.values()
+    for name in further_keys(kind)
+}
+ItemPart = create_model("ItemPart", __base__=SpecModel, **_PART_FIELDS)
+NamedItemPart = create_model(
+    "NamedItemPart",
+    __base__=SpecModel,
+    name=(Name, Field(description="Its name in the conditions and the results. Participants never see it.")),
+    **_PART_FIELDS,
+)
+
+
+class ItemColumns(SpecModel):
+    path: FilePath = Field(title="Table")
+    """A CSV, XLSX or JSON file with a row for each item, or a ZIP of one such file and its pictures."""
+    pictures: FilePath = Field("", title="Pictures (optional)")
+    """A ZIP or folder of the pictures that the table’s cells name."""
+    input: ItemPart = Field(title="The case")
+    """What participants decide about."""
+    truth: Line = Field("", title="Right answer")
+    prediction: Line = Field("", title="The model’s prediction")
+    confidence: Line = Field("", title="The model’s confidence")
+    """A share, a percentage or words."""
+    answers: Literal["found", "listed", "columns", "numbers"] = Field("found", title="Answers to choose from")
+    options: tuple[Line, ...] = ()
+    """In the order shown."""
+    option_columns: tuple[Line, ...] = Field((), title="Columns of options")
+    explanations: tuple[NamedItemPart, ...] = Field((), max_length=50)
+    id: Line = Field("", title="The item’s id")
+    """It names each item in the results. Without one, the items are numbered."""
+    encoding: Line = ""
+    """The table’s text encoding, such as cp1252, if it is not UTF-8."""
+    sheet: Line = ""
+    """The sheet to read, of a workbook that has several."""
+
+
+ANSWERS = {
+    "found": "Those that the table has",
+    "listed": "A list of my own",
+    "columns": "Each row’s own, from columns",
+    "numbers": "A number",
+}
+
+
+def items_to_form(items: Data) -> Data:
+    options = items["options"]
+    if isinstance(options, dict):
+        answers: Data = {"answers": "columns", "options": [], "option_columns": options["columns"]}
+    elif isinstance(options, str):
+        answers = {"answers": "numbers", "options": []}
+    else:
+        answers = {"answers": "listed" if options else "found"}
+    explanations = [{"name": name} | _part_to_form(part) for name, part in items["explanations"].items()]
+    return items | answers | {"input": _part_to_form(items["input"]), "explanations": explanations}
+
+
+def items_from_form(form: Data) -> Data:
+    items = {key: value for key, value in form.items() if key not in ("answers", "option_columns")}
+    other = {"numbers": "numbers", "columns": {"columns": form.get("option_columns")}}
+    return items | {
+        "options": other.get(form["answers"], form.get("options", [])),
+        "input": _part_from_form(form["input"]),
+        "explanations": {part["name"]: _part_from_form(part) for part in form["explanations"]},
+    }
+
+
+def _part_to_form(part: Data) -> Data:
+    kind = next(KINDS[key] for key in part if key in KINDS)
+    return {"kind": kind.kind, column_key(kind): part[kind.kind]} | {key: part[key] for key in further_keys(kind)}
+
+
+def _part_from_form(form: Data) -> Data:
+    kind = KINDS[form["kind"]]
+    return {kind.kind: form[column_key(kind)]} | {key: form[key] for key in further_keys(kind) if key in form}
+
+
+class FactorLevels(SpecModel):
+    varies: Literal["between", "within"] = "between"
+    levels: tuple[Line, ...]
+    """Participants never see their names. Empty a box to remove its level, or change its text to rename it."""
+
+
+VARIES = {
+    "between": "Between participants: each gets one level",
+    "within": "Within participants: each meets every level",
+}

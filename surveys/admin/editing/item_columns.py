@@ -1,0 +1,152 @@
+"""A first guess at which column of an item table is what, from its headers and cells."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from django.utils.text import slugify
+
+from explain.data.cells import header_key
+from explain.data.image_folders import is_image_file
+from explain.data.numbers import is_missing_number, is_number
+from explain.data.splitting import name_words
+from explain.data.tables import read_table
+from surveys.items.imported import open_table
+from surveys.items.sets import RESERVED_NAMES
+
+Cells = Mapping[str, Sequence[str]]
+"""The filled cells of each column's first rows."""
+
+SAMPLE_ROWS = 500
+LEAST_PROSE_WORDS = 4
+WORDS = {
+    role: words.split()
+    for role, words in {
+        "id": "id uid key case item trial index number no nr",
+        "confidence": "confidence conf probability prob proba certainty score",
+        "prediction": "prediction predicted pred advice recommendation suggestion ai model",
+        "truth": "truth gold true actual outcome label target answer correct class y",
+        "input": "text input review question claim sentence statement passage message story content image photo",
+        "explanation": "explanation rationale reason reasoning why justification heatmap map saliency nearest example",
+        "bars": "shap lime ig w weight weights attribution attr importance contribution coef",
+        "bookkeeping": "phase split set fold condition correct right wrong unnamed notes comment source",
+    }.items()
+}
+"""Words that headers use for each role, the most telling first."""
+VAGUE = {"case", "item", "trial", "index", "number", "no", "nr", "key", "class", "y"}
+_MARKED = re.compile(r"<(mark|span)\b|^\[\s*[\[({]|^\d+\s*[-–:]\s*\d+\s*[;|]", re.IGNORECASE)
+_OPTION = re.compile(r"((option|choice|answer) ?[a-h\d]|[a-h])")
+
+
+@lru_cache(maxsize=16)
+def sample_cells(path: Path, name: str, encoding: str = "", sheet: str = "") -> Cells:
+    with open_table((path, name)) as (file, _):
+        table = read_table(
+            file.read(), [], every_column=True, name=file.name, encoding=encoding or None, sheet=sheet or None
+        )
+    return {header: [cell for cell in cells[:SAMPLE_ROWS] if cell] for header, cells in table.columns.items()}
+
+
+def column_families(headers: Iterable[str]) -> dict[str, list[str]]:
+    """Columns that share a beginning or an end, under a name with a *, such as "shap_*"."""
+    families = defaultdict(list)
+    for header in headers:
+        if start := re.match(r"[^\W_]+[ _.:-]+(?=.)", header):
+            families[f"{start[0]}*"].append(header)
+        if end := re.search(r"(?<=.)[ _.:-][^\W\d_]+$", header):
+            families[f"*{end[0]}"].append(header)
+    return {pattern: members for pattern, members in families.items() if len(members) > 1}
+
+
+def guess_columns(cells: Cells) -> dict[str, Any]:
+    """The keys of an imported item set that name columns. Each step takes its columns out of those that are left."""
+    left = {header: column for header, column in cells.items() if column} or dict(cells)
+    pictures = _take_all(left, lambda column: all(map(is_image_file, column)))
+    marked = _take_all(left, lambda column: any(map(_MARKED.search, column)))
+    bars = _take_bars(left)
+    options = [header for header in left if _OPTION.fullmatch(header_key(header)) and not _is_numeric(left[header])]
+    options = [header for header in options if len(options) > 1 and left.pop(header)]
+    guess: dict[str, Any] = {
+        "id": _take(left, "id", lambda column: len(set(column)) == len(column) and not _is_prose(column)),
+        "confidence": _take(left, "confidence", lambda column: not _is_prose(column), but=["score"])
+        or _take(left, "confidence", lambda column: all(re.fullmatch(r"[01]?[.,]\d+|[01]", cell) for cell in column)),
+        "prediction": _take(left, "prediction", lambda column: bool(options) or not _is_prose(column)),
+        "truth": _take(left, "truth", lambda column: bool(options) or not _is_prose(column)),
+        "options": {"columns": options} if options else [],
+    }
+    explaining = [header for header in left if _says(header, "explanation") and not _is_numeric(left[header])]
+    prose = [header for header in left if _is_prose(left[header], 1 if header in explaining else LEAST_PROSE_WORDS)]
+    features = [header for header in left if header not in prose and not _says(header, "bookkeeping")]
+    cases = [header for header in [*pictures, *prose] if not _says(header, "explanation")]
+    cases.sort(key=lambda header: (header not in pictures, not _says(header, "input")))
+    if cases and (_says(cases[0], "input") or cases[0] in pictures or len(features) < 2):
+        guess["input"] = {"image": [cases[0]]} if cases[0] in pictures else {"text": cases[0]}
+        pictures, prose = ([header for header in kind if header != cases[0]] for kind in (pictures, prose))
+    else:
+        guess["input"] = {"table": features} if features else {"text": next(iter([*prose, *cells]), "text")}
+        prose = prose if features else prose[1:]
+    numbered = defaultdict(list)
+    for header in pictures:
+        numbered[header.rstrip("0123456789 _-")].append(header)
+    parts: list[tuple[str, Any]] = [(header, {"text": header}) for header in prose]
+    parts += [(header, {"spans": header}) for header in marked if "text" in guess["input"]]
+    parts += [(pattern, {"bars": [pattern]}) for pattern in bars]
+    parts += [(stem, {"image": headers}) for stem, headers in numbered.items()]
+    guess["explanations"] = {}
+    for header, part in parts:
+        name = "" if slugify(header) in RESERVED_NAMES else header
+        guess["explanations"][free_name(name, [*guess["explanations"], *RESERVED_NAMES], next(iter(part)))] = part
+    return guess
+
+
+def free_name(text: str, taken: Collection[str], fallback: str) -> str:
+    """A name for the study file that resembles the text."""
+    stem = slugify(text)[:40].strip("-_") or fallback
+    return next(name for n in range(1, len(taken) + 2) if (name := f"{stem}-{n}" if n > 1 else stem) not in taken)
+
+
+def _take(left: dict[str, Any], role: str, fits: Callable[[Sequence[str]], bool], but: Sequence[str] = ()) -> str:
+    """A header that is just the role's word comes before one that only holds it."""
+    words = [word for word in WORDS[role] if word not in but]
+    exact = (header for word in words for header in left if name_words(header) == [word])
+    # "Work class" and "number of loans" are features, so the vaguer words count only when they stand alone.
+    holding = (header for word in words if word not in VAGUE for header in left if word in name_words(header))
+    header = next((header for header in [*exact, *holding] if fits(left[header])), "")
+    left.pop(header, None)
+    return header
+
+
+def _take_all(left: dict[str, Any], fits: Callable[[Sequence[str]], bool]) -> list[str]:
+    return [header for header in list(left) if left[header] and fits(left[header]) and left.pop(header)]
+
+
+def _take_bars(left: dict[str, Any]) -> list[str]:
+    """Families of numbers that are named after a method, or that have a column for each of several others."""
+    found = []
+    for pattern, members in column_families(list(left)).items():
+        if all(member in left and _is_numeric(left[member]) for member in members):
+            start, _, end = pattern.partition("*")
+            stems = {header_key(member.removeprefix(start).removesuffix(end)) for member in members}
+            if _says(pattern, "bars") or stems <= set(map(header_key, left)):
+                found.append(pattern)
+                for member in members:
+                    del left[member]
+    return found
+
+
+def _says(header: str, role: str) -> bool:
+    return any(word.removesuffix("s") in WORDS[role] or word in WORDS[role] for word in name_words(header))
+
+
+def _is_numeric(column: Sequence[str]) -> bool:
+    return 2 * sum(is_number(cell) or is_missing_number(cell) for cell in column) > len(column)
+
+
+def _is_prose(column: Sequence[str], least_words: int = LEAST_PROSE_WORDS) -> bool:
+    """Some scripts put no spaces between words, so a long cell counts too."""
+    words = fmean(max(len(cell.split()), len(cell) // 10) for cell in column) if column else 0
+    return words >= least_words and 2 * len(set(column)) > len(column)

@@ -1,0 +1,77 @@
+"""One item of a table as participants will see it, drawn straight from the table."""
+
+from base64 import b64encode
+from collections import Counter
+from dataclasses import dataclass, field
+
+from django.template.loader import render_to_string
+from django.utils import translation
+
+from surveys.items.imported import ItemSet
+from surveys.items.item import INPUT, WRONG, Item
+from surveys.items.sets import ImportedItems
+from surveys.models import Stimulus, Study
+from surveys.participant.screens import draw_screen
+from surveys.schema import CONTROL_METHOD
+from surveys.trials import Trials
+
+MOST_OPTIONS_LISTED = 12
+
+
+@dataclass(frozen=True)
+class ItemPreview:
+    error: str = ""
+    page: str = ""
+    """The HTML of a participant's page."""
+    item: Item | None = None
+    number: int = 1
+    count: int = 0
+    explanation: str = ""
+    explanations: list[str] = field(default_factory=list)
+    summary: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
+def preview_item(study: Study, spec: ImportedItems, found: ItemSet, number: int, explanation: str) -> ItemPreview:
+    """`number` counts from 1."""
+    number, names = min(max(number, 1), len(found.items)), [*spec.explanation_names, CONTROL_METHOD]
+    item, explanation = found.items[number - 1], explanation if explanation in names else names[0]
+    page = _page(study, spec, found, item, explanation)
+    summary = _summary(found.items)
+    return ItemPreview("", page, item, number, len(found.items), explanation, names, summary, found.rows.notes)
+
+
+def _page(study: Study, spec: ImportedItems, found: ItemSet, item: Item, explanation: str) -> str:
+    show = [INPUT, *filter(spec.has, ("prediction", "confidence")), "explanation"]
+    questions = [{"name": "final", "type": "decision", "text": "What is your answer?"}] * spec.has_options
+    block = Trials.model_validate({"ask": "trials", "items": "any", "steps": [{"show": show, "questions": questions}]})
+    with translation.override(study.spec.language):
+        count = {"trial": item.examples[0] + 1, "trials": len(found.items)}
+        [page] = block.trial_pages(item, {"explanation": explanation}, count=count)
+        stimuli = {}
+        for key in page.stimuli:
+            figure = found.figures[key]()
+            # Such a stimulus is never stored, so it holds its picture in place of a file's name.
+            picture = f"data:image/png;base64,{b64encode(figure.png).decode()}" if figure.png else ""
+            drawn = {name: getattr(figure, name) for name in ("width", "height", "reading", "alt")}
+            stimuli[key] = Stimulus(key=key, picture=picture, html=figure.html or "", **drawn)
+        template, context = draw_screen(
+            study, block.screen(page), stimuli, list(stimuli.values()), lambda _, each: str(each.picture)
+        )
+        context |= {"sheet": True, "title": study.spec.title, "position": 0, "length": 1}
+        return render_to_string("admin/surveys/editing/item_page.html", {"screen": render_to_string(template, context)})
+
+
+def _summary(items: list[Item]) -> str:
+    first, strata = items[0], Counter(item.stratum for item in items)
+    sentences = [f"All {len(items):,} rows are in order." if items[1:] else "The one row is in order."]
+    if first.stratum:
+        sentences.append(f"The model is wrong on {strata[WRONG]:,} of them.")
+    if any(item.options != first.options for item in items):
+        sentences.append("Each has answers of its own.")
+    elif first.options:
+        more = ", …" * (len(first.options) > MOST_OPTIONS_LISTED)
+        sentences.append(f"The answers are: {', '.join(first.options[:MOST_OPTIONS_LISTED])}{more or '.'}")
+    elif first.truth is not None or first.prediction is not None:
+        sentences.append("The answers are numbers.")
+    return " ".join(sentences)

@@ -1,0 +1,74 @@
+"""The first guess at which column is what, on tables laid out as researchers lay them out."""
+
+import json
+
+import pytest
+
+from surveys.admin.editing.item_columns import guess_columns, sample_cells
+from tests.own_items import loan, write_table
+
+NOTHING = {"id": "", "truth": "", "prediction": "", "confidence": "", "options": [], "explanations": {}}
+
+
+def sentence(start, n):
+    return f"{start} number {n} is a whole sentence."
+
+
+def census(n):
+    features = {"Age": 20 + n, "Work class": "Private", "Credit score": 600 + n, "Number of loans": n}
+    bars = {f"{name} SHAP": -n / 7 for name in features}
+    answers = {"Ground truth": n % 2, "AI prediction": 1, "AI confidence": f"{60 + n}%", "Model correct": n % 2}
+    return {"Item ID": n} | features | answers | bars | {"LLM says": sentence("Reason", n)}
+
+
+def exam(n):
+    options = {letter: sentence(letter, n) for letter in "ABCD"}
+    return {"explanation": sentence("Since", n), "question": sentence("Q", n)} | options | {"answer": "A", "pred": "B"}
+
+
+def photo(n):
+    pictures = {"gradcam": f"{n}_cam.png", "image": f"{n}.JPG", "nn_1": "a.png", "nn_2": "b.png"}
+    return pictures | {"label": "cat", "predicted_label": "dog", "score": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        (
+            lambda n: {key: value for key, value in loan(n).items() if key[0] != "n"},
+            {"id": "case", "input": {"text": "story"}, "truth": "outcome", "prediction": "advice"}
+            | {"confidence": "probability"}
+            | {
+                "explanations": {
+                    "rationale": {"text": "rationale"},
+                    "marked": {"spans": "marked"},
+                    "w": {"bars": ["w_*"]},
+                }
+            },
+        ),
+        (
+            census,
+            {"id": "Item ID", "input": {"table": ["Age", "Work class", "Credit score", "Number of loans"]}}
+            | {"truth": "Ground truth", "prediction": "AI prediction", "confidence": "AI confidence"}
+            | {"explanations": {"llm-says": {"text": "LLM says"}, "shap": {"bars": ["* SHAP"]}}},
+        ),
+        (
+            exam,
+            {"input": {"text": "question"}, "truth": "answer", "prediction": "pred", "options": {"columns": [*"ABCD"]}}
+            | {"explanations": {"text": {"text": "explanation"}}},
+        ),
+        (
+            photo,
+            {"input": {"image": ["image"]}, "truth": "label", "prediction": "predicted_label", "confidence": "score"}
+            | {"explanations": {"gradcam": {"image": ["gradcam"]}, "nn": {"image": ["nn_1", "nn_2"]}}},
+        ),
+        (lambda n: {"Satz": sentence("Ein", n)}, {"input": {"text": "Satz"}}),
+    ],
+    ids=["texts", "features", "own options", "pictures", "one column"],
+)
+def test_the_guess(row, expected, tmp_path):
+    rows = [row(n) for n in range(8)]
+    write_table(tmp_path / "items.csv", rows, delimiter=";")
+    (tmp_path / "items.json").write_text(json.dumps(rows))
+    for name in "items.csv", "items.json":
+        assert guess_columns(sample_cells(tmp_path / name, name)) == NOTHING | expected

@@ -1,0 +1,236 @@
+"""From a table to a built study, and editing its items, factors and trials, all without JavaScript or a worker."""
+
+import io
+import shutil
+import zipfile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+
+from surveys.models import Study
+from surveys.participant.simulation import simulate_participant
+from surveys.presets.designs import DESIGNS
+from surveys.studyfile import write_study_file
+from tests.admin_forms import FormPage
+from tests.exploring import url
+from tests.fieldwork import EVERY_TYPE
+from tests.own_items import EVERY_KEY, TWO_STAGES, loan, write_loans, write_table
+
+pytestmark = pytest.mark.django_db(transaction=True)
+NEW = "/admin/surveys/study/add/?start="
+
+
+def upload(path):
+    return SimpleUploadedFile(path.name, path.read_bytes())
+
+
+def zipped(folder):
+    return upload(folder.with_name(shutil.make_archive(str(folder), "zip", folder).rpartition("/")[2]))
+
+
+def table(tmp_path, rows, name="loans.csv"):
+    write_table(tmp_path / name, rows)
+    return upload(tmp_path / name)
+
+
+def texts(count=8):
+    return [{key: value for key, value in loan(n).items() if key not in ("n1", "n2")} for n in range(count)]
+
+
+@pytest.fixture
+def start(admin_client):
+    return lambda **files: FormPage(admin_client, NEW + "table").send(slug="own", title="Loans", **files)
+
+
+@pytest.fixture
+def form(admin_client):
+    return lambda *spot: FormPage(admin_client, url(Study.objects.get(), *spot))
+
+
+def stored():
+    return Study.objects.get().spec.as_data()
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_each_design_builds_with_no_worker_and_can_be_taken(start, tmp_path, design):
+    review = start(table=table(tmp_path, texts())).send(done="").send(design=design, each=4)
+
+    study = Study.objects.get()
+    assert (review.address, study.build_state, study.jobs.count()) == (url(study, "review"), "ready", 0)
+    assert not [note for note in study.notes if "divided evenly" not in note]
+    assert {"rationale", "marked", "w"} <= set(study.spec.condition_names)
+    people = [simulate_participant(study, {}) for _ in range(2)]
+    assert [len({trial.item for trial in each.trials.filter(kind="question")}) for each in people] == [4, 4]
+
+
+def test_forward_simulation_asks_about_other_items_than_it_has_shown(start, tmp_path):
+    start(table=table(tmp_path, texts(9))).send(done="").send(design="simulation")
+    learned, asked = ({item.name for item in items} for items in Study.objects.get().items)
+    assert (len(learned), len(asked), learned & asked) == (4, 5, set())
+
+
+def test_a_design_says_what_the_table_lacks(start, tmp_path):
+    rows = [{key: row[key] for key in ("story", "outcome", "advice")} for row in texts()]
+    designs = start(table=table(tmp_path, rows)).send(done="")
+    assert "Needs a column with the model’s confidence." in designs.text
+    assert "“Side-by-side preference” needs two explanations or more." in designs.send(design="preference").text
+    assert not stored()["blocks"]
+    designs.send(design="two_stages")
+    assert (Study.objects.get().build_state, stored()["factors"]) == ("ready", {})
+
+
+def test_another_design_replaces_the_trials_and_their_factors_only(make_trials, form):
+    page = {"ask": "page", "text": "Hello", "when": {"story": ["long"]}}
+    factors = {"explanation": {"between": ["prose"]}, "certainty": {"within": ["disclosed"]}}
+    make_trials([page, TWO_STAGES, EVERY_TYPE], factors | {"story": {"between": ["long", "short"]}}, build=False)
+    form("design", "loans").send(design="advice", explanations=["expert"])
+    assert [block["ask"] for block in stored()["blocks"]] == ["page", "trials", "questionnaire"]
+    levels = {name: factor["between"] for name, factor in stored()["factors"].items()}
+    assert levels == {"story": ["long", "short"], "advice": ["hidden", "shown"], "explanation": ["none", "expert"]}
+
+
+@pytest.mark.parametrize("together", [True, False], ids=["one ZIP", "a table and a ZIP"])
+def test_pictures(start, tmp_path, together):
+    (folder := tmp_path / "items").mkdir()
+    write_loans(folder)
+    files = {"table": upload(folder / "loans.csv"), "pictures": zipped(folder / "pictures")}
+    columns = start(**{"table": zipped(folder)} if together else files)
+    assert "data:image/png;base64," in columns.html
+    columns.send(done="").send(design="two_stages")
+    assert Study.objects.get().stimuli.exclude(picture="").count() == 16
+
+
+def test_every_bad_row_is_listed_and_nothing_is_saved(start, form, tmp_path):
+    rows = texts()
+    rows[1]["outcome"], rows[4]["probability"], rows[6]["marked"] = "", -3, "<mark>Another text</mark>"
+    columns = start(table=table(tmp_path, rows))
+    before = stored(), list(Study.objects.get().files.values("sha256"))
+    rows[1]["outcome"] = "approve"
+    for page, listed in (columns, [3, 6, 8]), (columns.send(done="", path=table(tmp_path, rows)), [6, 8]):
+        assert [number for number in range(2, 10) if f"loans.csv, row {number}:" in page.text] == listed
+    assert (stored(), list(Study.objects.get().files.values("sha256"))) == before
+    assert form("edit", "items", "items").address == columns.address
+    assert columns.send(done="", path=table(tmp_path, texts())).address.endswith("/design/items/")
+
+
+def test_the_preview_follows_the_form_and_saves_nothing(start, tmp_path):
+    columns = start(table=table(tmp_path, texts()))
+    before = stored()
+    page = columns.send({"input-0-column": "phase"}, preview="", preview_number=3)
+    assert "marked text is not the input" in page.text
+    page = columns.send(preview="", preview_number=3, preview_explanation="rationale")
+    assert "Because2x." in page.html
+    assert "&amp;lt;b&amp;gt;twice" in page.html
+    assert stored() == before
+
+
+def test_a_table_with_other_columns_is_guessed_anew(start, tmp_path):
+    other = [{"review": f"This is film number {n}.", "label": "good" if n % 2 else "bad"} for n in range(4)]
+    page = start(table=table(tmp_path, texts())).send(done="", path=table(tmp_path, other, "films.csv"))
+    assert (page.values["input-0-column"], page.values["truth"]) == (["review"], ["label"])
+
+
+def test_an_encoding_is_asked_for(start):
+    lines = "".join(f"Это отзыв номер {n} про фильм,{'да' if n else 'нет'}\n" for n in range(4))
+    page = start(table=SimpleUploadedFile("items.csv", f"отзыв,label\n{lines}".encode("cp1251")))
+    assert "<iframe" not in page.html
+    assert "Это отзыв номер 0" in page.send(done="", encoding="cp1251").html
+
+
+def test_a_study_file_asks_for_its_tables_and_can_be_copied_and_downloaded(make_trials, admin_client, tmp_path):
+    first = make_trials(build=False)
+    file = SimpleUploadedFile("study.yaml", write_study_file(first.spec).encode())
+    assert "Still to upload: loans.csv" in FormPage(admin_client, NEW + "file").send(slug="second", file=file).text
+    second = Study.objects.get(slug="second")
+    page = FormPage(admin_client, url(second, "edit", "items", "loans"))
+    assert "there is no picture" in page.send(path=upload(tmp_path / "loans.csv")).text
+    page.send(path=upload(tmp_path / "loans.csv"), pictures=zipped(tmp_path / "pictures"))
+
+    FormPage(admin_client, NEW + "copy").send(slug="third", original=second.pk)
+    third = Study.objects.get(slug="third")
+    admin_client.post(url(third, "start_build"))
+    zipfile.ZipFile(io.BytesIO(b"".join(admin_client.get(url(third, "study_folder"))))).extractall(tmp_path)
+    drawn = set(third.stimuli.values_list("key", "html", "picture"))
+    admin_client.post(url(third, "delete"))
+    call_command("load_study", tmp_path / "third/third.yaml", stdout=io.StringIO())
+    assert set(Study.objects.get(slug="third").stimuli.values_list("key", "html", "picture")) == drawn != set()
+
+
+def test_new_names_are_carried_to_where_they_are_used(make_trials, form):
+    make_trials(**EVERY_KEY, build=False)
+    form("edit", "factors", "tutorial").send(name="lesson", levels_0="no", levels_1="2", levels_2="007")
+    form("edit", "factors", "certainty").send(levels_0="kept back")
+    form("edit", "items", "loans").send({"explanations-0-name": "words"}, name="cases")
+    form("edit", "blocks", "2").send({"steps-0-questions-0-name": "before"})
+
+    data = stored()
+    page, trials, again = data["blocks"]
+    assert list(data["factors"]) == ["explanation", "certainty", "flag", "lesson"]
+    assert (page["when"], again["when"]) == ({"lesson": ["007"]}, {"lesson": ["2", "no"], "flag": ["true"]})
+    assert data["analysis"]["reference"] == "kept back"
+    assert data["factors"]["explanation"]["between"][1] == "words"
+    assert (trials["items"], [shown["part"] for shown in trials["steps"][1]["show"]][:2]) == (
+        "cases",
+        ["before", "words"],
+    )
+    assert trials["steps"][1]["questions"][2]["options"] == ["words", "expert"]
+
+
+def test_levels_that_change_places_keep_their_meaning(make_trials, form):
+    make_trials(build=False)
+    form("edit", "factors", "certainty").send(levels_0="disclosed", levels_1="withheld", varies="between")
+    assert stored()["factors"]["certainty"] == {"between": ["disclosed", "withheld"], "within": []}
+    assert stored()["blocks"][0]["steps"][1]["show"][3]["when"] == {"certainty": ["disclosed"]}
+
+
+def test_what_is_in_use_cannot_be_removed(make_trials, form, admin_client):
+    study = make_trials(build=False)
+    before, overview = stored(), form("configure")
+    for section, key, noun in ("factors", "certainty", "factor"), ("items", "loans", "item set"):
+        address = url(study, "remove", section, key)
+        address += overview.html.split(address)[1].partition('"')[0]
+        assert (
+            f"The {noun} {key} was not removed. It is needed by block 1" in FormPage(admin_client, address).send().text
+        )
+    without_prose = form("edit", "items", "loans").send(rearrange="remove explanations 0")
+    for page in form("edit", "factors", "certainty").send(levels_1=""), without_prose.send(done=""):
+        assert "This would take away something that block 1 still needs." in page.text
+    assert "must stay" in form("edit", "factors", "explanation").send(name="method").text
+    assert "taken by another factor" in form("edit", "factors", "certainty").send(name="explanation").text
+    assert stored() == before
+
+
+def test_a_block_of_trials_is_written_from_nothing(make_trials, form, admin_client):
+    study = make_trials([], {}, build=False)
+    form("section", "factors").send()
+    form("section", "factors").send(name="hint", varies="within", levels_0="yes", levels_1="1")
+    page = FormPage(admin_client, url(study, "section", "blocks") + "?ask=trials")
+    page = page.send({"steps-0-questions-0-text": "Well?"}, rearrange="add steps 0")
+    page = page.send({"steps-1-show-0-part": "final"}, rearrange="add steps-1-show 0")
+    page = page.send({"steps-1-show-1-part": ""}, rearrange="redraw")
+    fields = {"steps-1-show-1-text": "Thanks", "steps-1-show-1-when": ["hint:yes", "hint:1"], "where_key": ["phase"]}
+    assert "no item has 'tst' in the column 'phase'" in page.send(fields, where_value=["tst"]).text
+    overview = page.send(fields, where_value=["test"])
+
+    assert "Shows the answer to final and a text (if hint is yes or 1)." in overview.text
+    assert "Between participants: each gets none, prose, weights, expert or nearest." in overview.text
+    assert stored()["blocks"][0]["where"] == {"phase": ["test"]}
+    assert stored()["blocks"][0]["steps"][1]["show"][1]["when"] == {"hint": ["yes", "1"]}
+
+
+def test_a_questionnaire_offers_nothing_that_needs_an_item(make_trials, form):
+    make_trials([EVERY_TYPE], build=False)
+    page = form("edit", "blocks", "1")
+    assert sorted(page.menus["questions-0-type"]) == ["choice", "likert", "number", "slider", "text"]
+    assert "questions-0-against" not in page.values
+    assert 'value="explanation:prose"' in page.html
+    assert 'value="certainty:' not in page.html
+
+
+def test_a_study_with_no_model_has_no_tabs_for_one(make_trials, form):
+    make_trials(open=False)
+    assert "Explore" not in form("build").text
+    assert "No picture is blank" not in form("open").text
+    assert "no model to explore" in form("explore").text
+    assert "no model to evaluate" in form("evaluate").text
