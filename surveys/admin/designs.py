@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from surveys.admin.design_templates import DESIGNS, Fit
 from surveys.admin.editing.changes import CHANGED_ELSEWHERE, Data, change_study
 from surveys.admin.editing.fields import pairs
 from surveys.admin.editing.item_columns import free_name
@@ -17,7 +18,6 @@ from surveys.building.running import build_in_background
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.items.sets import ComputedItems, ItemSetSpec
 from surveys.models import Study
-from surveys.presets.designs import DESIGNS, Fit
 from surveys.spec import StudySpec
 from surveys.trials.trials import MAX_TRIALS_EACH
 

@@ -8,9 +8,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
+from surveys.admin.design_templates import DESIGNS
 from surveys.models import Study
 from surveys.participant.simulation import simulate_participant
-from surveys.presets.designs import DESIGNS
 from surveys.studyfile import write_study_file
 from tests.admin_forms import FormPage
 from tests.exploring import url
