@@ -1,6 +1,7 @@
 """What a table's cells and rows are: names of columns, and totals that are not data."""
 
 import re
+import unicodedata
 from typing import Any
 
 from explain.data.numbers import is_missing_number, is_number
@@ -18,7 +19,7 @@ TOTALS = SUBTOTALS | {word.strip() for word in _TOTALS.split(",")}
 def header_key(name: str) -> str:
     """Column names match whatever their letter case, and whether spaces, dots, hyphens or underscores join words."""
     # In the middle of two joined files, a byte-order mark also keeps the quotation marks after it from being read.
-    return _SEPARATORS.sub(" ", name.strip('\ufeff"')).strip().casefold()
+    return _SEPARATORS.sub(" ", unicodedata.normalize("NFC", name).strip('\ufeff"')).strip().casefold()
 
 
 def cell_text(value: Any) -> str:

@@ -1,5 +1,6 @@
 """The rows under a table's header. Each that is not empty is read, or listed as skipped with the reason."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -207,9 +208,12 @@ class RowReader:
         for column, stored in self.table.columns.items():
             place = places.get(column, places.get(header_key(column)))
             cells = [""] * len(self._kept) if place is None else list(map(itemgetter(place), self._kept))
-            cleaned = {cell: cell.replace("\0", "").strip("" if self.verbatim else None) for cell in set(cells)}
+            cleaned = {cell: self._cleaned(cell.replace("\0", "")) for cell in set(cells)}
             stored += map(cleaned.__getitem__, cells)
         self._kept = []
+
+    def _cleaned(self, cell: str) -> str:
+        return cell if self.verbatim else unicodedata.normalize("NFC", cell.strip())
 
     def _skip_waiting(self) -> None:
         for number, _, word in self._waiting:

@@ -31,8 +31,9 @@ def read_table(
 ) -> DataTable:
     """Read the named columns, and with `every_column` the others too, under their own headers.
 
-    Cells lose their surrounding spaces unless `verbatim`. The visible sheets of a workbook that have the columns are
-    joined, unless `sheet` names one. A row with more cells than the header is refused unless `skip_overlong`.
+    Unless `verbatim`, cells lose their surrounding spaces, and accents are joined to their letters.
+    The visible sheets of a workbook that have the columns are joined, unless `sheet` names one.
+    A row with more cells than the header is refused unless `skip_overlong`.
     """
     name, sheets = _open(source, name, encoding, sheet, verbatim)
     wanted = set(map(header_key, columns or guess_header(sheets)))

@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 import pickle
+import unicodedata
 import zipfile
 
 import pytest
@@ -53,6 +54,7 @@ SAVED_AS = {
     "subtotals": delimited([*ROWS[:3], ["Total", "", 6], [], ROWS[3], ["Subtotal", "", 5], ROWS[4]]).encode(),
     "fenced": f"```csv\n{delimited(ROWS)}```\n".encode(),
     "fenced JSON": f"```json\n{json.dumps([dict(zip(ROWS[0], r, strict=True)) for r in ROWS[1:]])}\n```".encode(),
+    "accents as separate marks": unicodedata.normalize("NFD", delimited(ROWS)).encode(),
     "group headings": delimited([["Details", "", "Values"], *ROWS]).encode(),
     "two sheets": workbook(ROWS[:3], [row[::-1] for row in (ROWS[0], *ROWS[3:])]),
     "hidden sheet first": workbook([ROWS[0], [9, "stale", 1]], ROWS, hidden=[0]),
@@ -77,7 +79,9 @@ def test_rows_have_the_numbers_that_a_spreadsheet_shows(save):
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_any_unicode_text_survives(texts, delimiter, encoding):
-    table = read_table(delimited([["n", "text"], *enumerate(texts)], delimiter).encode(encoding), ["text"])
+    table = read_table(
+        delimited([["n", "text"], *enumerate(texts)], delimiter).encode(encoding), ["text"], verbatim=True
+    )
     assert (table.columns["text"], table.delimiter) == (texts, delimiter)
 
 
