@@ -19,7 +19,7 @@ def test_a_typed_sentence_fills_in_without_a_reload_and_a_group_can_be_painted(s
     expect(page.get_by_text("No worker is running")).to_be_visible()
     page.get_by_label("Text").fill("still typing")
     work()
-    expect(page.locator(".methods figure")).to_have_count(14)
+    expect(page.locator(".methods figure")).to_have_count(20)
     expect(page.get_by_text("No worker is running")).to_be_hidden()
     expect(page.get_by_label("Text")).to_have_value("still typing")
     assert_accessible(page)
