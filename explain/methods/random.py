@@ -23,4 +23,8 @@ class RandomScores(Seeded):
         checksum = zlib.crc32(probe.x.astype(np.float32).tobytes())
         rngs = (np.random.default_rng([self.seed, checksum, target]) for target in probe.targets)
         scores = np.stack([rng.laplace(size=shape) for rng in rngs])
-        return probe.result(probe.enlarged(scores) if probe.is_image else scores)
+        if probe.is_text:
+            return probe.result(scores)
+        # Most methods leave a digit's background and a typical feature blank, so colour there would stand out.
+        distances = np.sqrt(probe.units.total((probe.x**2).reshape(-1, len(probe.units.owners)).sum(0)))
+        return probe.result((probe.enlarged(scores) if probe.is_image else scores).reshape(len(scores), -1) * distances)

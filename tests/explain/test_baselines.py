@@ -215,9 +215,11 @@ def test_a_seed_fixes_the_scores(method):
 
 
 def test_random_scores_follow_the_input_and_not_the_model():
-    x = torch.randn(1, 28, 28)
+    x = torch.ones(1, 28, 28)
+    x[:, :4] = 0
     first, again, other = (explain.attribute(digit_cnn(), each, "random", targets=[1]).scores for each in (x, x, -x))
     assert np.array_equal(first, again)
+    assert not first[0, :4].any()
     assert abs(np.corrcoef(first.ravel(), other.ravel())[0, 1]) < 0.5
     assert np.corrcoef(first[0, 1:].ravel(), first[0, :-1].ravel())[0, 1] > 0.8
 

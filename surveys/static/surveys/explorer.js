@@ -6,7 +6,7 @@ const LONGEST_WAIT_MS = 1000;
 
 async function collect(wait) {
   const keys = new Set([...document.querySelectorAll("[data-waits-for]")].map((slot) => slot.dataset.waitsFor));
-  if (!keys.size) return document.getElementById("stop")?.remove();
+  if (!keys.size) return;
   const notice = document.getElementById("notice");
   try {
     const query = new URLSearchParams([...keys].map((key) => ["step", key]));
@@ -19,6 +19,7 @@ async function collect(wait) {
       const slot = document.createRange().createContextualFragment(html).firstElementChild;
       document.getElementById(slot.id)?.replaceWith(slot);
     }
+    if (!document.querySelector("[data-waits-for]")) document.getElementById("stop")?.remove();
     if (!news.slots.length) return location.reload();
   } catch {
     // The server may be restarting.

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from explain.errors import ExplainError
 from explain.evaluation import run
 from explain.evaluation.deletion import deletion_score
 from explain.examples import explain_example
+from explain.modalities import image
 from tests.explain.models.samples import reviews, squares, trained
 
 
@@ -33,6 +35,22 @@ def test_two_class_text_loses_the_evidence_for_whichever_class_is_predicted(text
     after = network.output(network.features(without_cue, ids > 0)).softmax(1)[0, predicted].item()
     score = deletion_score(classifier, text, explain_example(classifier, text, "occlusion"))
     assert score == pytest.approx(classifier.probabilities([text])[0, predicted] - after, abs=1e-5)
+
+
+def test_a_photographs_pixel_scores_are_removed_in_the_blocks_that_other_methods_use(monkeypatch):
+    monkeypatch.setattr(image, "unit_for", lambda pixels: 5)
+    classifier, picture = trained("mnist_cnn"), squares().held_out.inputs[0]
+    by_pixel, by_block = (explain_example(classifier, picture, "gradient_x_input", unit=unit) for unit in (1, 5))
+    assert deletion_score(classifier, picture, by_pixel) == deletion_score(classifier, picture, by_block)
+
+
+def test_unsigned_scores_of_two_class_text_are_ranked_by_their_size():
+    classifier, text = trained("lstm"), "a superb film"
+    signed = explain_example(classifier, text, "occlusion")
+    sizes = replace(signed.attribution, scores=np.array([[0.0, 1, 0], [0, 2, 0]]), signed=False)
+    cue_first = replace(signed.attribution, scores=np.array([[0.0, 1, 0], [0, 0, 0]]))
+    found, expected = (deletion_score(classifier, text, replace(signed, attribution=a)) for a in (sizes, cue_first))
+    assert found == expected > 0
 
 
 def test_the_control_condition_has_no_score():
