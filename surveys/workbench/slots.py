@@ -15,7 +15,7 @@ Steps = Mapping[int, ExplorationStep]
 
 def slots_of(exploration: Exploration, steps: Steps) -> dict[tuple[int, str], str]:
     """By the step's place and the slot's template."""
-    slots = {}
+    slots: dict[tuple[int, str], str] = {}
     for place, step in steps.items():
         templates = [step.kind.removeprefix("explore_")] + ["picker"] * (place == 0)
         for template in templates + ["hierarchy"] * (step.method in exploration.settings["hierarchies"]):

@@ -14,7 +14,7 @@ def make(inputs: dict[str, Any], out: BinaryIO, progress: Progress) -> dict[str,
 
 
 def evaluate(inputs: dict[str, Any], progress: Progress) -> dict[str, Any]:
-    sources = load_classifier(inputs["model"]), load_dataset(inputs["dataset"])
+    classifier, dataset = load_classifier(inputs["model"]), load_dataset(inputs["dataset"])
     methods = {name: load_method(method) for name, method in inputs.get("methods", {}).items()}
     settings = {"seed": inputs["seed"], "progress": progress, "own_methods": methods}
-    return run(inputs["name"], *sources, **settings, **inputs["options"]).to_json()
+    return run(inputs["name"], classifier, dataset, **settings, **inputs["options"]).to_json()
