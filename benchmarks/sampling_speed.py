@@ -38,7 +38,7 @@ Game = Callable[[np.ndarray], np.ndarray]
 """From masks of the units that are kept, (masks, units), to one logit each."""
 SHORT = "A dull film that never quite earns its clever and moving ending"
 LONG = "Although the plot is not very original, the actors make this a warm and surprisingly funny little film."
-LADDER = (1 / 16, 1 / 8, 3 / 16, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 1, 3 / 2, 2)
+LADDER = [step / 16 for step in (*range(1, 13), 14, 16, 24, 32)]
 """Our samples, as a share of the peers'."""
 RIDGE, WIDTH = 0.001, 0.5
 TEST_DATA = os.environ.get("XAISTUDY_TEST_DATA")

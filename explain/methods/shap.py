@@ -99,15 +99,15 @@ def _exact(logits_of: Callable[["Masks"], np.ndarray], count: int) -> np.ndarray
 def _sample(count: int, pairs: int, rng: np.random.Generator) -> tuple["Masks", np.ndarray]:
     """The smaller halves of pairs of complements, in random order, and their weights in the kernel method.
 
-    Sizes are drawn more evenly than they are weighted, and a size with few subsets is taken whole.
+    Every size gets as many samples, except that a size with few subsets is taken whole.
     """
     sizes = np.arange(1, count // 2 + 1)
     once = np.where(2 * sizes == count, 0.5, 1)  # At half of the units, each pair would be met twice.
-    mass, preference = once / (sizes * (count - sizes)), once / np.sqrt(sizes * (count - sizes))
+    mass = once / (sizes * (count - sizes))
     subsets, weights = [], []
     for place, size in enumerate(sizes.tolist()):
         available = math.comb(count - (2 * size == count), size)
-        expected = min(available, pairs * preference[place] / preference[place:].sum())
+        expected = min(available, pairs * once[place] / once[place:].sum())
         if drawn := min(int(expected + rng.random()), available):
             if available < 20 * drawn:
                 members = rng.choice(list(combinations(range(count - (2 * size == count)), size)), drawn, replace=False)
