@@ -9,8 +9,10 @@ from torch import Tensor, nn
 from explain.engine.trace.ops import naming_method
 from explain.engine.trace.prediction import Prediction, evaluating
 from explain.engine.units import Groups
-from explain.methods import AnyMethod, configured
+from explain.errors import ExplainError
+from explain.methods import AnyMethod, Method, configured
 from explain.methods._base import GroupMethod
+from explain.modalities import MODALITIES
 from explain.probe import Probe
 from explain.results import Attribution
 
@@ -24,16 +26,16 @@ def attribute(
     words: Sequence[int] | np.ndarray | None = None,
     **options: Any,
 ) -> Attribution:
-    """Scores every word, or every `unit` x `unit` block of pixels, of one input.
+    """Scores every word or feature, or every `unit` x `unit` block of pixels, of one input.
 
-    `x` is a float (channels, height, width) image or a row of token ids. `method` is one of `explain.methods.NAMES`,
-    or a function `f(model, x, target)` that returns scores. `targets` are the classes to explain, by default the
+    `x` is a float (channels, height, width) image, a float row of a table or a row of token ids. `method` is one of
+    `explain.methods.NAMES`, or a function `f(model, x, target)`. `targets` are the classes to explain, by default the
     predicted one. For word pieces, `words` gives each token's word, or -1 for special and padding tokens.
     The model runs in eval mode on its own device, and is left as it was. Every mistake raises `ExplainError`.
     """
     method = configured(method, options)
     with naming_method(method.name), evaluating(model) as device:
-        return method.explain(Probe(method.name, Prediction(model, x, device, method.unit, words), targets))
+        return method.explain(_probe(method, Prediction(model, x, device, method.unit, words), targets))
 
 
 def group_scores(
@@ -54,7 +56,13 @@ def group_scores(
         prediction = Prediction(model, x, device, method.unit, words)
         flat = prediction.units.checked(masks)
         if isinstance(method, GroupMethod):
-            scorer = method.scorer(Probe(method.name, prediction, None))
+            scorer = method.scorer(_probe(method, prediction, None))
             return scorer(Groups.of_masks(flat), range(len(prediction.logits)))
         classes = range(len(prediction.logits))
-        return flat @ method.explain(Probe(method.name, prediction, classes)).scores.reshape(len(classes), -1).T
+        return flat @ method.explain(_probe(method, prediction, classes)).scores.reshape(len(classes), -1).T
+
+
+def _probe(method: Method, prediction: Prediction, targets: Any) -> Probe:
+    if not method.suits(prediction.modality):
+        raise ExplainError(f"The method {method.name} cannot explain {prediction.modality} data.")
+    return Probe(method.name, prediction, targets, MODALITIES[prediction.modality].is_contrast)

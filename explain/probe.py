@@ -20,7 +20,6 @@ from explain.engine.relevance import reweight
 from explain.engine.scorers import Scorer as Scorer
 from explain.engine.trace.prediction import Prediction, to_numpy
 from explain.engine.units import Groups
-from explain.errors import ExplainError
 from explain.hierarchy.build import hierarchy
 from explain.results import Attribution
 
@@ -35,8 +34,8 @@ _SPARSE = 0.09
 class Probe:
     """One method's access to one prediction. Scores have the shape (targets, units)."""
 
-    def __init__(self, method: str, prediction: Prediction, asked: Any) -> None:
-        self._method, self._prediction, self._asked = method, prediction, asked
+    def __init__(self, method: str, prediction: Prediction, asked: Any, is_contrast: Callable[[int], bool]) -> None:
+        self._method, self._prediction, self._asked, self._is_contrast = method, prediction, asked, is_contrast
         self.units, self.shape = prediction.units, tuple(prediction.x.shape)
         self._variant: dict[str, str] = {}
         self.is_image, self.is_text = prediction.is_image, prediction.is_text
@@ -103,7 +102,8 @@ class Probe:
         return self.result(scorer(Groups.singles(self.units.count), self.targets).T)
 
     def hierarchy(self, scorer: Scorer, percentile: float | None, rounds: int) -> Attribution:
-        scores, levels = hierarchy(self._prediction, self.targets, scorer, percentile, rounds)
+        contrast = self._is_contrast(len(self.logits))
+        scores, levels = hierarchy(self._prediction, self.targets, scorer, percentile, rounds, contrast)
         return self.result(scores, levels=levels)
 
     def path_gradients(self, reference: Any, points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -122,8 +122,6 @@ class Probe:
 
     def feature_map(self) -> tuple[np.ndarray, np.ndarray]:
         """The last one, (channels, rows, columns), and each target's gradient at it."""
-        if not self.is_image:
-            raise ExplainError(f"The method {self._method} is for images.")
         graph = self._prediction.graph
         return feature_map(graph, self.shape, self.targets)
 

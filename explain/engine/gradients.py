@@ -19,6 +19,7 @@ Summary = Literal["sum", "norm", "times input"]
 """How the gradients at a unit's pixels, columns or embeddings become one number."""
 Sources = list[tuple[Tensor, Tensor]]
 """The tensors that a pass started from, each with its positions."""
+_NORMS = {"layer_norm", "rms_norm"}
 _ATTENTION = {"scaled_dot_product_attention", "multi_head_attention_forward", "softmax"}
 
 
@@ -97,7 +98,10 @@ def _last_map(graph: Graph) -> tuple[Node, bool]:
     operations = graph.operations
     for place in reversed(range(len(operations))):
         if operations[place].name in _ATTENTION:
-            return _block_input(graph, place), True
+            # Before the block's normalisation, a few background tokens with huge norms outweigh all the others.
+            tokens = _block_input(graph, place)
+            norms = (each.output for each in operations[:place] if each.name in _NORMS and tokens in each.inputs)
+            return next(norms, tokens), True
         if operations[place].name == "conv2d" and _is_map(operations[place].output):
             return _after_activation(operations[place:]), False
     raise ExplainError("Grad-CAM needs a model with 2-D convolutions, or a vision transformer.")

@@ -8,6 +8,7 @@ from explain.evaluation.results import Cell, Findings, Plot, Rows
 from explain.evaluation.sample import HeldOutSample
 from explain.examples import explain_example
 from explain.explanation import Explanation
+from explain.modalities import MODALITIES
 
 
 def evaluate(sample: HeldOutSample, *, method: str, lengths: list[int], top: int) -> Findings:
@@ -19,7 +20,7 @@ def evaluate(sample: HeldOutSample, *, method: str, lengths: list[int], top: int
                 for name, sign in zip(explanation.class_names, (1, -1), strict=False):
                     found[name, len(words)][" ".join(words).lower()].append(sign * score)
 
-    two_classes = len(sample.classifier.classes) == 2
+    two_classes = MODALITIES[sample.classifier.modality].is_contrast(len(sample.classifier.classes))
     meaning = "this class's logit less the other's" if two_classes else "the logit, in texts predicted as this class"
     note = f"From {len(sample.inputs):,} texts. A phrase's score is its share of {meaning}, averaged over occurrences."
     tables, charts = [], []

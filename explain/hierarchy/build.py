@@ -21,12 +21,20 @@ _NOISE = 8
 
 
 def hierarchy(
-    prediction: Prediction, targets: Sequence[int], scorer: Scorer, percentile: float | None, rounds: int
+    prediction: Prediction,
+    targets: Sequence[int],
+    scorer: Scorer,
+    percentile: float | None,
+    rounds: int,
+    contrast: bool,
 ) -> tuple[np.ndarray, tuple[tuple[Group, ...], ...]]:
-    """The scores of the units, (targets, units), and the groups of each level, from fine to coarse."""
+    """The scores of the units, (targets, units), and the groups of each level, from fine to coarse.
+
+    With `contrast`, groups are chosen by the first target's score less the other class's.
+    """
     _check_size(prediction)
     logits = prediction.logits
-    rival = 1 - targets[0] if not prediction.is_image and len(logits) == 2 else None
+    rival = 1 - targets[0] if contrast else None
     noise = _NOISE * torch.finfo(torch.promote_types(logits.dtype, torch.float32)).eps * float(logits.abs().max())
     ahead = text.all_phrases(prediction.units.count, getattr(scorer, "cheap_groups", 0)) if prediction.is_text else []
     cache = ScoreCache(scorer, prediction.units.shape, targets, rival, noise, ahead)

@@ -71,14 +71,14 @@ def test_gradcam_equals_captums_on_the_last_feature_map(make, layer, shape, unit
 
 
 @pytest.mark.parametrize("attention", ["sdpa", "eager"])
-def test_gradcam_on_a_vision_transformer_reads_the_patches_before_the_last_block(attention):
+def test_gradcam_on_a_vision_transformer_reads_the_normalised_patches_of_the_last_block(attention):
     sizes = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 8}
     config = ViTConfig(**sizes, image_size=(16, 24), patch_size=4, initializer_range=0.5, attn_implementation=attention)
     model, x, seen = ViTForImageClassification(config).eval(), torch.randn(3, 16, 24), []
     scores = explain.attribute(model, x, "gradcam", targets=[1]).scores[0]
 
     last_block = [module for module in model.modules() if type(module).__name__ == "ViTLayer"][-1]
-    last_block.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    last_block.layernorm_before.register_forward_hook(lambda _, inputs, output: seen.append(output))
     (gradient,) = torch.autograd.grad(model(x[None]).logits[0, 1], seen)
     coarse = (seen[0][0, 1:] @ gradient[0, 1:].mean(0)).relu().view(1, 1, 4, 6)
     assert coarse.any()
@@ -86,7 +86,7 @@ def test_gradcam_on_a_vision_transformer_reads_the_patches_before_the_last_block
 
 
 def test_gradcam_refuses_text_and_a_model_without_a_feature_map():
-    with pytest.raises(explain.ExplainError, match="gradcam is for images"):
+    with pytest.raises(explain.ExplainError, match="gradcam cannot explain text data"):
         explain.attribute(lstm(), torch.tensor([2, 3]), "gradcam")
     with pytest.raises(explain.ExplainError, match="needs a model with 2-D convolutions"):
         explain.attribute(nn.Sequential(nn.Flatten(), nn.Linear(16, 2)), torch.randn(1, 4, 4), "gradcam")

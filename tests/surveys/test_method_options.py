@@ -48,10 +48,9 @@ def test_a_new_version_of_one_method_makes_only_its_figures_again(make_study, mo
     assert {job.label.split()[-1] for job in copy.jobs.filter(kind="figure")} == {"cd"}
 
 
-def test_a_method_for_other_data_is_refused_before_any_training(make_study, monkeypatch):
-    monkeypatch.setattr(METHODS["lrp"], "modalities", ("image",))
-    with pytest.raises(StudyError, match="the method lrp cannot explain text data"):
-        make_study(blocks(TEXT_MODELS, "cd", "lrp"), seed=77)
+def test_a_method_for_other_data_is_refused_before_any_training(make_study):
+    with pytest.raises(StudyError, match="the method gradcam cannot explain text data"):
+        make_study(blocks(TEXT_MODELS, "cd", "gradcam"), seed=77)
     assert [job.kind for job in Study.objects.get().jobs.all()] == ["dataset"]
 
 

@@ -50,6 +50,7 @@ class Prediction:
         self.is_text = not self.x.is_floating_point()
         self.is_image = self.x.ndim == 3
         self.is_table = not self.is_text and not self.is_image
+        self.modality = "text" if self.is_text else "image" if self.is_image else "table"
         if not isinstance(unit, (int, np.integer)) or unit < 1 or (not self.is_image and unit != 1):
             raise ExplainError(f"`unit` must be a whole number of pixels, and 1 for text or a table, not {unit!r}.")
         if words is not None and self.is_image:
