@@ -145,7 +145,7 @@ def _finding(
     else:
         outcome, claim = "not supported", "it is not supported, which does not show that the two are alike"
     evidence = describe_evidence(found.difference, test, p, subject.scale, hypothesis.direction, family)
-    equivalence = f"; equivalence {p_clause(p_equivalence)}" if smallest else ""
+    equivalence = f"; equivalence {p_clause(p_equivalence)}" if smallest and not p < ALPHA <= p_equivalence else ""
     remark = explain_interval(test, p, hypothesis.direction, family) * (outcome != "opposite")
     return Finding(
         outcome, p, p_equivalence if smallest else None, f"{lead}, {claim} ({evidence}{equivalence}).{remark}"

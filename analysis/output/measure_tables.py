@@ -95,8 +95,8 @@ def _cells(found: MeasureAnalysis) -> Table:
         Column("95% CI", scale.interval, interval=True),
     ]
     rows = [(*c.levels.values(), c.n_participants, c.n_trials, c.mean, c.sd, c.ci95) for c in found.cells]
-    note = f"{found.meaning} Means of the means of the participants who have such a trial."
-    return Table(f"{measure_heading(found)}: cells", columns, rows, note)
+    note = f"{found.meaning} " + "Means of the means of the participants who have such a trial." * (found.n_items > 1)
+    return Table(f"{measure_heading(found)}: cells", columns, rows, note.strip())
 
 
 def _by_advice(found: MeasureAnalysis) -> Table:
@@ -131,7 +131,8 @@ def _effects(found: MeasureAnalysis) -> Table:
     ]
     notes += [f"No test where {reason}." for reason in dict.fromkeys(filter(None, (e.reason for e in found.effects)))]
     notes += why_min_f([effect.mixed_model_reason for effect in found.effects])
-    return Table(f"{measure_heading(found)}: effects", columns, rows, " ".join(notes))
+    width = len(columns) - (found.n_items == 1)
+    return Table(f"{measure_heading(found)}: effects", columns[:width], [row[:width] for row in rows], " ".join(notes))
 
 
 def why_min_f(reasons: list[str | None]) -> list[str]:

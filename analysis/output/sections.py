@@ -56,7 +56,13 @@ def result_sections(results: Results) -> list[Section]:
         for task, own in groupby(by_task, lambda analysis: analysis.task.partition(":")[0])
     ]
     for n, (block, own) in enumerate(groupby(results.measures, lambda found: found.block), start=1):
-        sections.append(Section(sentence_case(block) + mark, cards=list(map(_measure_card, own)), picture=f"cells-{n}"))
+        sections.append(
+            Section(
+                f"{sentence_case(block)}{' by condition' * (block == 'questionnaire')}{mark}",
+                cards=list(map(_measure_card, own)),
+                picture=f"cells-{n}",
+            )
+        )
     return [*_summary(results, sections), *_declared_models(results), *sections]
 
 

@@ -16,7 +16,7 @@ from surveys.items.item import WRONG
 from surveys.models import Participant, Study
 from surveys.results.roster import roster
 from surveys.results.sources import study_answers, why_no_results
-from surveys.spec.analysis import HypothesisSpec
+from surveys.spec.analysis import DeclaredHypothesis
 from surveys.spec.outcomes import METHOD, Outcome, outcomes_of, resolve
 from surveys.trials import ExplanationBlock, Trials
 from surveys.trials.protocols.balanced import BalancedBlock
@@ -34,7 +34,7 @@ class Target:
     factor: str
     interaction: str = ""
     """The second factor, if the test is of an interaction."""
-    hypothesis: HypothesisSpec | None = None
+    hypothesis: DeclaredHypothesis | None = None
     at: Mapping[str, str] = field(default_factory=dict)
 
     @property

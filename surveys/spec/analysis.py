@@ -16,7 +16,7 @@ _TERM = rf"(?:[01]|{_VARIABLE}(?:[*:]{_VARIABLE})*)"
 _PART = rf"(?:{_TERM}|\({_TERM}(?:\+{_TERM})*\|{NAME}(?:[:/]{NAME})*\))"
 
 
-class HypothesisSpec(SpecModel):
+class DeclaredHypothesis(SpecModel):
     """That a measure differs between two levels."""
 
     measure: Line = Field(min_length=1)
@@ -52,7 +52,7 @@ class AnalysisSpec(SpecModel):
     """The method or level to compare each other one with. Without it, all pairs are compared."""
     alternative: Direction = "two-sided"
     """For the six protocols: `greater` predicts that the reference does better, and tests one-sidedly."""
-    hypotheses: tuple[HypothesisSpec, ...] = Field((), max_length=20)
+    hypotheses: tuple[DeclaredHypothesis, ...] = Field((), max_length=20)
     """The report leads with these, and marks everything else as exploratory."""
     model: Line = ""
     """A mixed model of your own, such as: accuracy ~ explanation + age + (1 | participant) + (1 | item)."""

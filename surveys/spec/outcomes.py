@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from surveys.design import applies
 from surveys.schema import require
-from surveys.spec.analysis import HypothesisSpec
+from surveys.spec.analysis import DeclaredHypothesis
 from surveys.trials import Item, Trials
 from surveys.trials.question import Question
 from surveys.trials.questionnaire import Questionnaire
@@ -142,7 +142,7 @@ def _measures(spec: "StudySpec", block: Trials, question: Question, sample: Item
     return found
 
 
-def resolve(spec: "StudySpec", hypothesis: HypothesisSpec, items: Items = ()) -> tuple[Outcome, str]:
+def resolve(spec: "StudySpec", hypothesis: DeclaredHypothesis, items: Items = ()) -> tuple[Outcome, str]:
     """The outcome and the factor that a hypothesis is about, or a ValueError that starts with the key at fault."""
     everything = list(outcomes_of(spec, items))
     found = [each for each in everything if hypothesis.measure in (each.measure, *each.aliases)]
@@ -187,6 +187,9 @@ def resolve(spec: "StudySpec", hypothesis: HypothesisSpec, items: Items = ()) ->
 
 def check_analysis(spec: "StudySpec", items: Items = ()) -> None:
     """A misspelt name would show only after the study is frozen. Some names are known only with the `items`."""
+    methods = (method for each in outcomes_of(spec) if each.places for method in each.factors.get(METHOD, ()))
+    if spec.analysis.alternative != "two-sided" and spec.analysis.reference not in methods:
+        raise ValueError("analysis.alternative: it is for the protocols. For a factor, give a hypothesis a direction")
     for number, hypothesis in enumerate(spec.analysis.hypotheses, start=1):
         try:
             resolve(spec, hypothesis, items)

@@ -133,6 +133,7 @@ def test_preferences_rankings_and_blocks_of_one_within_subject_level_are_compare
         ({"hypotheses": [PROSE | {"compare": ["prose", "withheld"]}]}, "not two levels of one factor"),
         ({"hypotheses": [PROSE | {"at": {"certainty": "shown"}}]}, "at.certainty: there is no level 'shown'"),
         ({"hypotheses": [PROSE | {"smallest_effect": 5}]}, "0.05 for five percentage points"),
+        ({"reference": "prose", "alternative": "greater"}, "give a hypothesis a direction"),
         ({"model": "accuracy ~ agee + (1|item)"}, "analysis.model: there is no column 'agee'"),
         ({"model": "accuracy ~ system('id')"}, "a formula takes column names"),
     ],
