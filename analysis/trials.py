@@ -171,7 +171,7 @@ class _Reader:
         found = [set(values[~np.isnan(values)]) for values in self._values(names, numbers)]
         for name, own in zip(names, found, strict=True):
             others = set().union(*(each for each in found if each is not own))
-            if not numbers and len(own) > 1 and others and not own & others:
+            if not numbers and (len(own) > 1 or (own and self.size >= 10)) and others and not own & others:
                 examples = ", ".join(map(repr, self.column(name).labels().names[:3]))
                 raise AnalysisError(
                     f"{self.place(0)}: the {name} holds {examples}, which no other of {', '.join(names)} holds. "

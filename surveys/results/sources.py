@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from analysis import COLUMNS, OPTIONAL_COLUMNS, AnalysisError, Responses, Trials, parse_responses, parse_trials
+from analysis.columns import header_key
 from analysis.stats.formula import parse_formula
-from analysis.trials import OPTIONAL_TRIAL_COLUMNS, TRIAL_COLUMNS
-from explain.data.tables import read_table
+from analysis.trials import OPTIONAL_TRIAL_COLUMNS, SECONDS, TRIAL_COLUMNS
+from explain.data.tables import DataTable, read_table
 from surveys.errors import StudyError
 from surveys.models import Participant, Study
 from surveys.results.questionnaires import Replies, replies_of
@@ -37,7 +38,9 @@ def read_responses(path: Path, encoding: str | None = None) -> tuple[Responses, 
     table = read_table(path, COLUMNS, optional=OPTIONAL_COLUMNS, every_column=True, encoding=encoding)
     unused = [name for name in table.columns if name not in (*COLUMNS, *OPTIONAL_COLUMNS)]
     notes = [*table.notes, *[f"These columns were not used: {', '.join(unused)}."] * bool(unused)]
-    return parse_responses(table.columns, rows=table.place, source=path.name), notes
+    return parse_responses(
+        _with_numbers(table, ("value", "chance", "seconds", "position")), rows=table.place, source=path.name
+    ), notes
 
 
 def read_trials(
@@ -50,7 +53,19 @@ def read_trials(
         "decisions": decisions,
         "covariates": parse_formula(model).names if model else (),
     }
-    return parse_trials(table.columns, factors, rows=table.place, source=path.name, **options), table.notes
+    times = (name for name in table.columns if SECONDS.fullmatch(header_key(name)))
+    numbers = [*ratings, *times, *("truth", "prediction", "first", "final") * (decisions == "numbers")]
+    return parse_trials(
+        _with_numbers(table, numbers), factors, rows=table.place, source=path.name, **options
+    ), table.notes
+
+
+def _with_numbers(table: DataTable, names: Sequence[str]) -> dict[str, Sequence[Any]]:
+    """Only the file as a whole can tell whether 1.422 has a decimal point or a thousands separator."""
+    return {
+        name: table.numbers(name) if name in names and table.holds_numbers(name) else cells
+        for name, cells in table.columns.items()
+    }
 
 
 def study_answers(

@@ -1,16 +1,21 @@
 """lme4_values.json is what `python -m benchmarks.mixed_models --values` printed with lme4 2.0.6."""
 
 import json
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import AnalysisError, mixed_model, parse_trials
+from analysis import AnalysisError, Trials, analyze, mixed_model, parse_trials
+from analysis.output.r_script import r_script
+from analysis.output.table import csv_file
 from analysis.stats.crossed import design_formula, fit_design
 from benchmarks.mixed_models import CASES, OUTCOMES, answers
 from benchmarks.reliance import reliance_study
+from tests.analysis.tables import between, rows_of
 
 LME4 = json.loads(Path(__file__).with_name("lme4_values.json").read_text())
 SIMPLE = "right ~ advice + (1|participant) + (1|item)"
@@ -97,3 +102,17 @@ def test_dropping_a_variance_of_zero_changes_no_estimate():
     assert [c.se for c in reduced.coefficients.values()] == pytest.approx(
         [c.se for c in full.coefficients.values()], 1e-3
     )
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R with lme4 is not installed.")
+def test_the_r_script_gives_each_comparison_of_methods_and_takes_their_names_as_text(tmp_path):
+    rng, names = np.random.default_rng(0), ['a"); stop("', "=é\\"]
+    values = rng.normal(size=(20, 8, 2)) + rng.normal(size=(20, 1, 2)) + rng.normal(size=(1, 8, 2))
+    rows = rows_of(values, "matched", methods=names) + rows_of(between(values, 10), "between", methods=names)
+    results = analyze(rows)
+    (tmp_path / "responses.csv").write_bytes(csv_file([rows[0], *(row.values() for row in rows)]))
+    (tmp_path / "analysis.R").write_text(r_script(results, Trials(())))
+    subprocess.run(["Rscript", "analysis.R"], cwd=tmp_path, check=True, capture_output=True)
+    theirs = pd.read_csv(tmp_path / "lme4_coefficients.csv").query("model.str.contains(':')").groupby("model").last()
+    ours = [(test.estimate, test.se) for test in (each.contrasts[0].mixed_model for each in results.analyses)]
+    assert theirs[["estimate", "se"]].to_numpy() == pytest.approx(np.array(ours), abs=0.001)

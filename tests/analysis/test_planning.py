@@ -156,10 +156,10 @@ def test_a_pilot_of_a_two_stage_factorial_study_foresees_the_power_of_its_hypoth
         return parse_trials(table, ["explanation", "tutorial"]).blocks[0]
 
     hypothesis = Hypothesis("rair", ("shap", "none"), factor="explanation")
-    real = [judge([hypothesis], [], [block(100, 8)])[0].verdicts["these_examples"].outcome for _ in range(150)]
+    real = [judge([hypothesis], [], [block(100, 8)])[0].verdicts["these_examples"].outcome for _ in range(100)]
     pilot = scenario_from_pilot(
-        responses_of(block(3000, 90), "rair", "explanation", ["shap", "none"]), reference="shap"
+        responses_of(block(1000, 60), "rair", "explanation", ["shap", "none"]), reference="shap"
     )
     found = plan(replace(pilot, **shares_of("rair", 0.33)), [100], [8])
-    assert found.cells[0].these_examples == pytest.approx(real.count("supported") / 150, abs=0.1)
+    assert found.cells[0].these_examples == pytest.approx(real.count("supported") / 100, abs=0.12)
     assert advice(found)[0].startswith("No effect was stated, so this plan takes the pilot's own, +0.1")

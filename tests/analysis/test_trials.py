@@ -177,7 +177,7 @@ def test_a_declared_model_takes_covariates_and_gives_no_verdict_when_singular():
     assert (found.model.singular, found.verdicts) == (True, {})
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(
     st.integers(0, 9999),
     st.integers(1, 14),

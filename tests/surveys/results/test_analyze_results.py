@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -119,3 +120,21 @@ def test_the_methods_paragraph_names_the_variant_of_cd_that_was_used(study):
     assert "used the rules of Singh" in describe_study(study, Participant.Kind.REAL, [])
     study.spec_json = study.spec_json.replace('"train": "lstm", "epochs": 3, "hub": ""', '"hub": "some/bert"')
     assert "attention weights held fixed" in describe_study(study, Participant.Kind.REAL, [])
+
+
+def test_a_trial_table_from_a_german_spreadsheet_gives_its_measures_and_lists_what_is_unused(command, tmp_path):
+    rows = [
+        f"P{p};{i};{'ab'[p % 2]};ja;nein;{'ja' if p > i else 'nein'};{p},5;1.25{i};30"
+        for p in range(4)
+        for i in range(2)
+    ]
+    (file := tmp_path / "t.csv").write_text(
+        "\n".join(["Participant;Item;Arm;Truth;Prediction;Final;Sure;Seconds;Age", *rows])
+    )
+    printed = command("analyze_results", "--trials", file, "--factors", "arm", "--ratings", "sure", "--out", tmp_path)
+    means = {
+        m["measure"]: [c["mean"] for c in m["cells"]]
+        for m in json.loads((tmp_path / "results.json").read_text())["measures"]
+    }
+    assert (means["over_reliance"], means["sure"], means["seconds"]) == ([0.5, 0.25], [1.5, 2.5], [1250.5, 1250.5])
+    assert "These columns were not used: age." in printed
