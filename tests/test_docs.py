@@ -53,6 +53,21 @@ def test_the_tutorial(folder):
     assert all(contrast["difference"] > 0 for each in analyses for contrast in each["contrasts"])
 
 
+def test_the_spreadsheet_tutorial(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "examples/messages.csv", tmp_path)
+    (tmp_path / "scams.yaml").write_text(examples("tutorial-spreadsheet", "yaml")[0])
+    installation = Installation(tmp_path / "var")
+    for line in examples("tutorial-spreadsheet", "sh")[0].splitlines():
+        installation.command(*shlex.split(line.removeprefix("python manage.py ")))
+
+    measures = {each["measure"]: each for each in json.loads(Path("report/results.json").read_text())["measures"]}
+    best = max(measures["accuracy"]["cells"], key=lambda cell: cell["mean"])
+    assert (best["levels"], best["n_participants"]) == ({"explanation": "rationale"}, 20)
+    assert "rair" in measures
+    assert len(Path("tables/trials.csv").read_text().splitlines()) == 1 + 60 * 16
+
+
 def test_the_python_examples(folder):
     names = {}
     for code in *examples("python-api", "python"), examples("models", "python")[-1]:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.text import get_text_list
+
 from surveys.design.factors import EXPLANATION
 from surveys.items.sets import ItemSetSpec
 from surveys.schema import CONTROL_METHOD
@@ -13,6 +15,7 @@ Data = dict[str, Any]
 Plan = tuple[Data, list[Data]]
 """The factors, and the blocks without their `ask` and `items`."""
 
+NEEDS = {"truth": "right answer", "prediction": "model’s prediction", "confidence": "model’s confidence"}
 WAIT_SECONDS = 30
 MOST_TO_LEARN_FROM = 16
 
@@ -61,13 +64,12 @@ class Design:
 
     def lacks(self, items: ItemSetSpec, size: int, explanations: int) -> str:
         """In words, or empty if the design can be run."""
-        words = {"truth": "right answer", "prediction": "model’s prediction", "confidence": "model’s confidence"}
-        missing = [f"a column with the {words[name]}" for name in self.needs if not items.has(name)]
+        missing = [f"the {NEEDS[name]}" for name in self.needs if not items.has(name)]
         if explanations < self.least_explanations:
             missing.append("an explanation" if self.least_explanations == 1 else "two explanations or more")
         if size < self.least_items:
             missing.append(f"{self.least_items} items or more")
-        return " and ".join(missing)
+        return str(get_text_list(list(missing), "and"))
 
 
 ADVICE = {"part": "prediction", "label": "The AI suggests"}

@@ -13,9 +13,10 @@ from django.utils import timezone
 
 from surveys.admin.pages import render_page, study_page
 from surveys.admin.records import in_words
-from surveys.models import Participant, Study
+from surveys.models import Participant, Study, Trial
 from surveys.recruitment.funnel import FUNNEL_FIELDS, count_pages
-from surveys.trials.base import Answered, PageKind
+from surveys.sequence import describe_levels
+from surveys.trials.base import Answered, Block, PageKind
 
 PARTICIPANTS_PER_PAGE = 50
 OUTCOMES = {
@@ -69,11 +70,26 @@ def participant(request: HttpRequest, study: Study, participant_id: int) -> Http
         for measure in block.measures(answers):
             if not measure.name:
                 scores[measure.source.position].append(measure)
-        rows = [(trial, in_words(study, trial.answer), scores[trial.position]) for trial in own]
+        rows = [
+            (trial, in_words(study, trial.answer), scores[trial.position], _remarks(study, block, trial))
+            for trial in own
+        ]
         blocks.append((_block_name(study, place), rows))
     minutes = person.finished_at and (person.finished_at - person.started_at).total_seconds() / 60
     context = {"person": person, "blocks": blocks, "minutes": minutes}
     return render_page(request, study, "admin/surveys/participant.html", context)
+
+
+def _remarks(study: Study, block: Block, trial: Trial) -> list[str]:
+    """For a page that no protocol scores: whether its decisions were right, and its within-subject levels."""
+    if (levels := trial.page.facts.get("levels")) is None:
+        return [trial.method]
+    decisions = (prompt for prompt in block.prompts(trial.page) if prompt.options and prompt.right)
+    verdicts = ["right" if prompt.is_right(trial.answer.value) else "wrong" for prompt in decisions]
+    return [
+        *verdicts,
+        describe_levels({name: each for name, each in levels.items() if study.spec.factors[name].within}),
+    ]
 
 
 def _with_outcomes(study: Study) -> QuerySet[Any]:
@@ -90,4 +106,7 @@ def _with_outcomes(study: Study) -> QuerySet[Any]:
 
 
 def _block_name(study: Study, place: int | None) -> str:
-    return "Start" if place is None else f"{place + 1}. {study.spec.blocks[place].label}"
+    if place is None:
+        return "Start"
+    trials = study.spec.trial_blocks.get(place)
+    return f"{place + 1}. {study.spec.blocks[place].label}" + (f" ({trials.name})" if trials else "")

@@ -78,7 +78,7 @@ def gallery(request: HttpRequest, study: Study) -> HttpResponse:
         "blocks": blocks,
         "models": accuracies(study),
         "minutes": expected_minutes(spec, study.items),
-        "pages": len(sequence_for(spec, study.items, 0)),
+        "pages": sorted({len(sequence_for(spec, study.items, slot)) for slot in first_slots(spec).values()}),
         "stimuli": study.stimuli.count(),
         "flagged": len(found.flags),
         "weak_models": review.weak_models(study),

@@ -11,7 +11,6 @@ from surveys.building.review import Flag
 from surveys.design import Levels, applies, crossed
 from surveys.models import Study
 from surveys.participant.screens import screen
-from surveys.sequence import describe_levels
 from surveys.trials import Item
 from surveys.trials.rehearsal import rehearse
 
@@ -36,17 +35,30 @@ def trials_context(
         "number": place + 1,
         "page": page,
         "dataset": computed and spec.dataset_of(computed.model),
-        "conditions": [(key, describe_levels(levels), key == chosen) for key, levels in cells.items() if levels],
+        "factors": _switches(cells, chosen),
         "trials": [
             (item, flags.get((place, item.name), []), _steps(study, place, item, cells[chosen])) for item in page
         ],
     }
 
 
+def _switches(cells: Mapping[str, Levels], chosen: str) -> dict[str, list[tuple[str, str, bool]]]:
+    """For each factor, its levels, each with the cell that differs from the chosen one in that alone."""
+    now = cells[chosen]
+    return {
+        name: [(cell[name], key, key == chosen) for key, cell in cells.items() if {**cell, name: now[name]} == now]
+        for name in now
+    }
+
+
 def _steps(study: Study, place: int, item: Item, levels: Levels) -> list[dict[str, Any]]:
-    block = study.spec.trial_blocks[place]
-    return [
-        screen(study, place, page, lambda _, each: reverse("admin:study_picture", args=[study.pk, each.pk]), earlier)[1]
-        | {"wait": block.wait(page), "requested": "requested" in page.facts}
-        for _, page, earlier in rehearse(block, block.trial_pages(item, levels))
-    ]
+    block, steps = study.spec.trial_blocks[place], []
+    for number, page, earlier in rehearse(block, block.trial_pages(item, levels)):
+        _, shown = screen(
+            study, place, page, lambda _, each: reverse("admin:study_picture", args=[study.pk, each.pk]), earlier
+        )
+        sides = iter(page.facts.get("sides", ()))
+        for panel in (panel for row in shown["rows"] for panel in row["panels"] if panel["choice"]):
+            panel["name"] = next(sides)
+        steps.append(shown | {"number": number + 1, "wait": block.wait(page), "requested": "requested" in page.facts})
+    return steps

@@ -73,7 +73,8 @@ def _question(question: Question) -> str:
 
 
 def _part(part: Part) -> str:
-    return f"{part.label.lower()} from {_columns(part.columns)}"
+    named = getattr(part, part.kind)
+    return f"in {_columns([named] if isinstance(named, str) else named)} ({part.label.lower()})"
 
 
 def _columns(columns: Sequence[str]) -> str:

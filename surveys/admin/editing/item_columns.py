@@ -30,7 +30,7 @@ WORDS = {
         "confidence": "confidence conf probability prob proba certainty score",
         "prediction": "prediction predicted pred advice recommendation suggestion ai model",
         "truth": "truth gold true actual outcome label target answer correct class y",
-        "input": "text input review question claim sentence statement passage message story content image photo",
+        "input": "text input review question claim sentence statement passage message story image photo picture",
         "explanation": "explanation rationale reason reasoning why justification heatmap map saliency nearest example",
         "bars": "shap lime ig w weight weights attribution attr importance contribution coef",
         "bookkeeping": "phase split set fold condition correct right wrong unnamed notes comment source",
@@ -78,11 +78,17 @@ def guess_columns(cells: Cells) -> dict[str, Any]:
         "truth": _take(left, "truth", lambda column: bool(options) or not _is_prose(column)),
         "options": {"columns": options} if options else [],
     }
+    if not guess["id"] and (first := next(iter(cells), "")) in left and len(left) > 1 and _are_codes(left[first]):
+        guess["id"] = first
+    if guess["prediction"] and not guess["truth"]:  # Left among the features, it would give the answer away.
+        alike = [header for header in left if {*left[header]} == {*cells[guess["prediction"]]}]
+        guess["truth"] = alike[0] if len(alike) == 1 else ""
+    left = {header: column for header, column in left.items() if header not in (guess["id"], guess["truth"])}
     explaining = [header for header in left if _says(header, "explanation") and not _is_numeric(left[header])]
     prose = [header for header in left if _is_prose(left[header], 1 if header in explaining else LEAST_PROSE_WORDS)]
     features = [header for header in left if header not in prose and not _says(header, "bookkeeping")]
     cases = [header for header in [*pictures, *prose] if not _says(header, "explanation")]
-    cases.sort(key=lambda header: (header not in pictures, not _says(header, "input")))
+    cases.sort(key=lambda header: (not _says(header, "input"), header not in pictures))
     if cases and (_says(cases[0], "input") or cases[0] in pictures or len(features) < 2):
         guess["input"] = {"image": [cases[0]]} if cases[0] in pictures else {"text": cases[0]}
         pictures, prose = ([header for header in kind if header != cases[0]] for kind in (pictures, prose))
@@ -140,6 +146,11 @@ def _take_bars(left: dict[str, Any]) -> list[str]:
 
 def _says(header: str, role: str) -> bool:
     return any(word.removesuffix("s") in WORDS[role] or word in WORDS[role] for word in name_words(header))
+
+
+def _are_codes(column: Sequence[str]) -> bool:
+    """Such as L01, L02 and so on."""
+    return len(set(column)) == len(column) and all(re.fullmatch(r"[^\W\d]+[-_]?\d+", cell) for cell in column)
 
 
 def _is_numeric(column: Sequence[str]) -> bool:

@@ -35,7 +35,7 @@ def photo(n):
     ("row", "expected"),
     [
         (
-            lambda n: {key: value for key, value in loan(n).items() if key[0] != "n"},
+            loan,
             {"id": "case", "input": {"text": "story"}, "truth": "outcome", "prediction": "advice"}
             | {"confidence": "probability"}
             | {
@@ -43,6 +43,7 @@ def photo(n):
                     "rationale": {"text": "rationale"},
                     "marked": {"spans": "marked"},
                     "w": {"bars": ["w_*"]},
+                    "n": {"image": ["n1", "n2"]},
                 }
             },
         ),
@@ -62,9 +63,13 @@ def photo(n):
             {"input": {"image": ["image"]}, "truth": "label", "prediction": "predicted_label", "confidence": "score"}
             | {"explanations": {"gradcam": {"image": ["gradcam"]}, "nn": {"image": ["nn_1", "nn_2"]}}},
         ),
+        (
+            lambda n: {"flat": f"F{n}", "rooms": n, "sold": "yes" if n % 3 else "no", "AI": "yes" if n else "no"},
+            {"id": "flat", "input": {"table": ["rooms"]}, "truth": "sold", "prediction": "AI"},
+        ),
         (lambda n: {"Satz": sentence("Ein", n)}, {"input": {"text": "Satz"}}),
     ],
-    ids=["texts", "features", "own options", "pictures", "one column"],
+    ids=["texts", "features", "own options", "pictures", "unusual headers", "one column"],
 )
 def test_the_guess(row, expected, tmp_path):
     rows = [row(n) for n in range(8)]

@@ -1,8 +1,10 @@
 """From a table to a built study, and editing its items, factors and trials, all without JavaScript or a worker."""
 
 import io
+import re
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -13,12 +15,31 @@ from surveys.models import Study
 from surveys.participant.simulation import simulate_participant
 from surveys.studyfile import write_study_file
 from tests.admin_forms import FormPage
-from tests.exploring import url
-from tests.fieldwork import EVERY_TYPE
-from tests.own_items import EVERY_KEY, TWO_STAGES, loan, write_loans, write_table
+from tests.exploring import url, work
+from tests.fieldwork import CHOICES, EVERY_TYPE
+from tests.own_items import EVERY_KEY, FACTORS, TWO_STAGES, loan, write_loans, write_table
+from tests.services.installation import Installation
 
 pytestmark = pytest.mark.django_db(transaction=True)
 NEW = "/admin/surveys/study/add/?start="
+ROOT = Path(__file__).parents[3]
+WITHOUT_TORCH = """
+import sys
+from django.test import Client
+from surveys.database import prepare_database
+from surveys.models import Researcher, Study
+from tests.admin_forms import FormPage
+
+prepare_database()
+client = Client(headers={"host": "localhost"})
+client.force_login(Researcher.objects.create_superuser("me"), "django.contrib.auth.backends.ModelBackend")
+with open(TABLE, "rb") as table:
+    columns = FormPage(client, "/admin/surveys/study/add/?start=table").send(slug="own", title="Own", table=table)
+review = columns.send(done="").send()
+opening = FormPage(client, review.address.replace("review", "open"))
+client.post(opening.address + "state/", opening.values | {"state": "open"})
+print(Study.objects.get().state, "torch" in sys.modules)
+"""
 
 
 def upload(path):
@@ -73,7 +94,7 @@ def test_forward_simulation_asks_about_other_items_than_it_has_shown(start, tmp_
 def test_a_design_says_what_the_table_lacks(start, tmp_path):
     rows = [{key: row[key] for key in ("story", "outcome", "advice")} for row in texts()]
     designs = start(table=table(tmp_path, rows)).send(done="")
-    assert "Needs a column with the model’s confidence." in designs.text
+    assert "Needs the model’s confidence." in designs.text
     assert "“Side-by-side preference” needs two explanations or more." in designs.send(design="preference").text
     assert not stored()["blocks"]
     designs.send(design="two_stages")
@@ -96,7 +117,7 @@ def test_pictures(start, tmp_path, together):
     write_loans(folder)
     files = {"table": upload(folder / "loans.csv"), "pictures": zipped(folder / "pictures")}
     columns = start(**{"table": zipped(folder)} if together else files)
-    assert "data:image/png;base64," in columns.html
+    assert "data:image/png;base64," in columns.send(preview="", preview_explanation="n").html
     columns.send(done="").send(design="two_stages")
     assert Study.objects.get().stimuli.exclude(picture="").count() == 16
 
@@ -152,7 +173,7 @@ def test_a_study_file_asks_for_its_tables_and_can_be_copied_and_downloaded(make_
     admin_client.post(url(third, "start_build"))
     zipfile.ZipFile(io.BytesIO(b"".join(admin_client.get(url(third, "study_folder"))))).extractall(tmp_path)
     drawn = set(third.stimuli.values_list("key", "html", "picture"))
-    admin_client.post(url(third, "delete"))
+    Study.objects.filter(pk=third.pk).update(slug="earlier")
     call_command("load_study", tmp_path / "third/third.yaml", stdout=io.StringIO())
     assert set(Study.objects.get(slug="third").stimuli.values_list("key", "html", "picture")) == drawn != set()
 
@@ -175,6 +196,27 @@ def test_new_names_are_carried_to_where_they_are_used(make_trials, form):
         ["before", "words"],
     )
     assert trials["steps"][1]["questions"][2]["options"] == ["words", "expert"]
+
+
+def test_hypotheses_and_bonuses_follow_new_names(make_trials, form):
+    hypothesis = {"measure": "accuracy", "compare": ["prose", "none"], "at": {"pay": "low"}, "versus": {"pay": "high"}}
+    make_trials(
+        factors=FACTORS | {"pay": {"between": ["low", "high"]}},
+        analysis={"hypotheses": [hypothesis], "model": "accuracy ~ pay * explanation + (1 | participant)"},
+        recruitment={"bonus_by_level": [{"when": {"pay": ["high"]}, "bonus": 2}]},
+        build=False,
+    )
+    before = stored()
+    assert all("Saved." in form("section", section).send().text for section in ("analysis", "recruitment"))
+    assert stored() == before
+    form("edit", "factors", "pay").send(name="stakes", levels_1="1")
+    form("edit", "items", "loans").send({"explanations-0-name": "words"})
+
+    analysis, [bonus] = stored()["analysis"], stored()["recruitment"]["bonus_by_level"]
+    renamed = {"compare": ["words", "none"], "at": {"stakes": "low"}, "versus": {"stakes": "1"}}
+    assert renamed.items() <= analysis["hypotheses"][0].items()
+    assert analysis["model"].startswith("accuracy ~ stakes * explanation")
+    assert bonus["when"] == {"stakes": ["1"]}
 
 
 def test_levels_that_change_places_keep_their_meaning(make_trials, form):
@@ -226,6 +268,46 @@ def test_a_questionnaire_offers_nothing_that_needs_an_item(make_trials, form):
     assert "questions-0-against" not in page.values
     assert 'value="explanation:prose"' in page.html
     assert 'value="certainty:' not in page.html
+
+
+def test_review_switches_one_factor_at_a_time_and_names_the_sides(make_trials, admin_client):
+    study = make_trials(**EVERY_KEY, open=False)
+    page = FormPage(admin_client, url(study, "review") + "?block=2&condition=2")
+    links = re.findall(r'condition=(\d+)#list"[^>]*>([^<]+)', page.html)
+    assert links[:2] + links[5:7] == [("2", "none"), ("8", "prose"), ("2", "true"), ("5", "false")]
+    assert len(links) == 5 + 2 + 3
+    assert "Explanation A (prose)" in page.text
+    assert "Page 2 After asking" in FormPage(admin_client, url(study, "review") + "?block=2&condition=8").text
+
+
+def test_a_participant_s_decisions_are_marked_right_or_wrong(make_trials, admin_client):
+    study = make_trials(factors={"explanation": {"between": ["prose"]}, "certainty": {"within": ["disclosed"]}})
+    person = simulate_participant(study, {})
+    text = FormPage(admin_client, url(study, "participant", person.pk)).text
+    rows = re.findall(r"L(\d) Your final answer: (approve|reject).*? (right|wrong)certainty: disclosed", text)
+    assert {verdict for *_, verdict in rows} == {"right", "wrong"}
+    assert [verdict == "right" for *_, verdict in rows] == [said == loan(int(n))["outcome"] for n, said, _ in rows]
+
+
+def test_computed_items_take_a_design_too(make_study, form, admin_client):
+    study = make_study([CHOICES], build=False)
+    page = FormPage(admin_client, url(study, "section", "items") + "?origin=model")
+    page.send(name="reviews", model="lstm", methods=["ig"], count=4).send(design="confidence")
+    work()
+    study.refresh_from_db()
+    assert (study.build_state, len(study.items[1]), study.spec.factors["explanation"].between) == (
+        "ready",
+        4,
+        ("none", "ig"),
+    )
+
+
+def test_the_web_process_needs_no_torch(tmp_path):
+    home = Installation(tmp_path / "home", PYTHONPATH=str(ROOT))
+    assert home.python(WITHOUT_TORCH.replace("TABLE", repr(str(ROOT / "examples/messages.csv")))).split() == [
+        "open",
+        "False",
+    ]
 
 
 def test_a_study_with_no_model_has_no_tabs_for_one(make_trials, form):
