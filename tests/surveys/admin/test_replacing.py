@@ -81,7 +81,7 @@ def test_review_marks_the_new_example_and_no_other(admin_client, make_study):
     page = admin_client.get(url(study, "review") + "?new=1").text
     assert "Block 1 has 1 new example" in page
     assert page.count("takes the place of") == page.count("<h2>Item") == 1
-    assert f"{names[new].capitalize()} takes the place of {names[before[0]]}." in page
+    assert f"{names[new]} takes the place of {names[before[0]]}." in page
 
 
 def test_an_item_of_a_computed_set_is_replaced_from_its_trials(admin_client, make_study):
