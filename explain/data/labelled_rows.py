@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from math import isqrt
 
 import numpy as np
 
@@ -108,6 +109,17 @@ def add_pixel_rows(found: Found, file: DataFile, shape: tuple[int, int], options
     except csv.Error as error:
         raise ExplainError(f"{name} has a quotation mark out of place.") from error
     found.images = ImageStore.from_pixels(np.frombuffer(images, np.uint8).reshape(-1, *shape))
+
+
+def side_of_pixel_rows(sheets: Sequence[Sheet]) -> int | None:
+    """For a table whose rows are a label and a square of grey values. A narrow one more likely holds features."""
+    for sheet in sheets:
+        with suppress(csv.Error):
+            for row in map(_trimmed, islice(sheet.rows(), HEADER_ROWS)):
+                side = isqrt(len(row))
+                if side >= 16 and side**2 + 1 == len(row) and _pixels(row[1:-1]):
+                    return side
+    return None
 
 
 def _trimmed(row: list[str]) -> list[str]:

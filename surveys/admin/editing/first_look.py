@@ -1,12 +1,10 @@
 """A first look at a data file, to refuse it at once or to fill in a form. A worker does the real reading."""
 
 import csv
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice, pairwise
-from math import isqrt
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -15,9 +13,10 @@ from explain.data import idx
 from explain.data.cells import header_key
 from explain.data.files import EncodingError
 from explain.data.headers import find_headers, guess_header
+from explain.data.labelled_rows import side_of_pixel_rows
 from explain.data.labels import LABEL_COLUMNS
 from explain.data.numbers import is_missing_number, is_number
-from explain.data.sheets import Sheet, sheets_of
+from explain.data.sheets import sheets_of
 from explain.data.sources import DataFile, open_source
 from explain.data.splitting import name_words
 from explain.data.words import split_words
@@ -26,7 +25,6 @@ from surveys.spec.sources import DatasetSpec
 
 SAMPLE_ROWS = 500
 FEW_LABELS, MOST_LABELS, MOST_CATEGORIES = 10, 50, 100
-LEAST_SIDE, GREY_VALUES = 8, frozenset(map(str, range(256)))
 MOST_WORDS = 80
 """Four longer texts no longer fit one screen."""
 
@@ -62,7 +60,7 @@ def _into_table(file: DataFile, encoding: str, only: str) -> FirstLook:
     if (data := file.read()).startswith(idx.SIGNATURE):
         return FirstLook(images=1)
     sheets = sheets_of(data, file.name, encoding=encoding, only=only)
-    if side := _side_of_pixel_rows(sheets):
+    if side := side_of_pixel_rows(sheets):
         return FirstLook(images=1, suggested={"pixels": [side, side], "text": "", "label": "", "features": []})
     columns = tuple(dict.fromkeys(guess_header(sheets)))
     for sheet, top in find_headers(sheets, set(map(header_key, columns))).items() if len(columns) > 1 else ():
@@ -73,17 +71,6 @@ def _into_table(file: DataFile, encoding: str, only: str) -> FirstLook:
         cells = {column: [row[column] for row in body if row.get(column)] for column in columns}
         return FirstLook(columns, suggested=_suggest(cells))
     return FirstLook(columns)
-
-
-def _side_of_pixel_rows(sheets: Sequence[Sheet]) -> int | None:
-    """For a table whose rows are a label and a square of grey values, as MNIST is often saved."""
-    for sheet in sheets:
-        with suppress(csv.Error):
-            for row in islice(sheet.rows(), 1, 2):  # The first row may be a header.
-                side = isqrt(len(row))
-                if side >= LEAST_SIDE and side**2 + 1 == len(row) and all(map(GREY_VALUES.__contains__, row[1:-1])):
-                    return side
-    return None
 
 
 def _suggest(cells: dict[str, list[str]]) -> dict[str, Any]:
