@@ -14,6 +14,7 @@ NAMES = [
     "analysis_speed",
     "calibration",
     "load",
+    "items",
     "workers",
     "explorer",
     "functions",

@@ -1,6 +1,6 @@
 """The colour scales: red for -1, white for 0 and blue for 1, and yellow for scores that have no sign."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,10 +24,12 @@ def rgb(shades: ArrayLike, signed: bool = True) -> NDArray[np.uint8]:
     return np.stack(channels, axis=-1).round().astype(np.uint8)
 
 
+@lru_cache(maxsize=4096)
 def css(shade: float, signed: bool = True) -> str:
     return "#" + rgb(shade, signed).tobytes().hex()
 
 
+@lru_cache(maxsize=4096)
 def needs_white_text(shade: float, signed: bool = True) -> bool:
     channels = rgb(shade, signed) / 255
     linear = np.where(channels <= 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4)

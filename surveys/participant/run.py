@@ -16,7 +16,7 @@ from surveys.participant.endings import end_screen
 from surveys.participant.padding import padded_picture
 from surveys.participant.queries import earlier_answers, picture_names, read_run, stimuli_of
 from surveys.participant.rendering import participant_view, refuse, refuse_oversized, see_other, show
-from surveys.participant.screens import memory_key, screen
+from surveys.participant.screens import memory_key, screen, shared_screen
 from surveys.recruitment.erasure import withdraw
 from surveys.trials import Block
 from surveys.trials.base import PageKind
@@ -154,15 +154,17 @@ def _show_page(
     study, position = participant.study, participant.position
     trial, *following = trials
     block = None if trial.block is None else study.spec.blocks[trial.block]
-    earlier = earlier_answers(trial) if block and block.recalls(trial.page) else ()
-    template, context = screen(
-        study, trial.block, trial.page, lambda place, _: f"{request.path}{position}/{place}.png", earlier, form
-    )
+    page, folder = trial.page, f"{request.path}{position}/"
+    earlier = earlier_answers(trial) if block and block.recalls(page) else ()
+    if trial.block is None or earlier or form:
+        template, context = screen(study, trial.block, page, lambda place, _: f"{folder}{place}.png", earlier, form)
+    else:
+        template, context = shared_screen(study, trial.block, page, folder)
     context |= _status(request, participant) | {
         "position": position,
         "length": participant.length,
         "details": details,
-        "wait": math.ceil(_seconds_left(participant, block.wait(trial.page))) if block else 0,
+        "wait": math.ceil(_seconds_left(participant, block.wait(page))) if block else 0,
         "too_soon": too_soon,
         "prefetch": [
             f"{request.path}{position + 1}/{place}.png"

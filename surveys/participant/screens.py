@@ -1,10 +1,13 @@
 """The template and context for each page of a sequence. What is put here is all that a participant can learn."""
 
+import json
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 from django import forms
+from django.template.loader import render_to_string
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext
 
@@ -13,11 +16,13 @@ from surveys.models import Stimulus, Study
 from surveys.participant.queries import stimuli_of
 from surveys.sequence import expected_minutes
 from surveys.trials import Page, Panel, Screen
-from surveys.trials.base import Answered
+from surveys.trials.base import Answered, PageKind
 from surveys.trials.screen import AnswerForm
 
 NEEDS_LEGEND = {"class_grid", "no_key"}
 """Most figures carry a key to their colours. The paper's layout and the figures of release 0.1.0 do not."""
+_FOLDER = secrets.token_hex(16)
+"""Stands for the address of a page's pictures. No text of a researcher's can hold it."""
 
 UrlOf = Callable[[int, Stimulus], str]
 """Gives the address of a picture from its place among the page's stimuli."""
@@ -60,6 +65,21 @@ def screen(
     return draw_screen(study, shown, stimuli, explained, url_of, form)
 
 
+def shared_screen(study: Study, place: int, page: Page, folder: str) -> tuple[str, dict[str, Any]]:
+    """A page that shows no answers. Many participants get the same one, so it is drawn once.
+
+    `folder` is the address under which this participant fetches its pictures.
+    """
+    template, context = _shared(study, study.revision, place, json.dumps([*vars(page).values()]))
+    return template, context | {"body": context["body"].replace(_FOLDER, folder)}
+
+
+@lru_cache(maxsize=1024)
+def _shared(study: Study, revision: object, place: int, page: str) -> tuple[str, dict[str, Any]]:
+    kind, *others = json.loads(page)
+    return screen(study, place, Page(PageKind(kind), *others), lambda number, _: f"{_FOLDER}{number}.png")
+
+
 def draw_screen(
     study: Study,
     shown: Screen,
@@ -80,7 +100,7 @@ def draw_screen(
         for row in shown.rows
     ]
     own = ("heading", "text", "layout", "lead", "warning", "feedback", "practice", "forward", "offers")
-    return "surveys/participant/screen.html", {name: getattr(shown, name) for name in own} | {
+    context = {name: getattr(shown, name) for name in own} | {
         "rows": rows,
         "compares": any(panel.choice for row in shown.rows for panel in row.panels),
         "ranks": bool(menus),
@@ -90,6 +110,8 @@ def draw_screen(
         "reading": how_to_read({key for stimulus in explained for key in stimulus.reading}),
         "legend": _legend(study, [*stimuli.values(), *explained]),
     }
+    drawn = {name: render_to_string(f"surveys/participant/screen_{name}.html", context) for name in ("body", "bar")}
+    return "surveys/participant/screen.html", context | drawn
 
 
 def _questions(shown: Screen, form: forms.Form) -> Iterator[dict[str, Any]]:

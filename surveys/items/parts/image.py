@@ -1,6 +1,6 @@
 import io
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 from PIL import Image
 
@@ -31,13 +31,14 @@ class ImagePart(Part):
         return (*self.image, self.alt) if self.alt else self.image
 
     def reader(self, rows: ItemRows, upon: Part | None) -> Callable[[int], Content]:
-        columns = list(rows.matching(self.image))
+        # Rows often share pictures, such as the known examples of a class.
+        columns, draw = list(rows.matching(self.image)), lru_cache(maxsize=64)(_figure)
 
         def read(row: int) -> Content:
             # A row may have fewer pictures than there are columns, but not none.
             filled = [column for column in columns if rows.cells(column)[row].strip()] or columns[:1]
             alt = rows.cells(self.alt)[row].strip() if self.alt else ""
-            return Content([partial(_figure, rows.picture(column, row), alt) for column in filled])
+            return Content([partial(draw, rows.picture(column, row), alt) for column in filled])
 
         return read
 
