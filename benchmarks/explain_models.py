@@ -90,4 +90,4 @@ def photograph(seed: int, name: str) -> tuple[nn.Module, Tensor]:
     x = classifier.prepare(Image.open(photograph_file(seed))).x
     model = classifier.module
     model = nn.Sequential(*model.features, nn.Flatten(), *model.classifier) if name == "vgg16" else _ResNet18(model)
-    return model.eval(), x + 1e-3 * torch.randn(x.shape, generator=torch.Generator().manual_seed(seed))
+    return model.eval(), x + 0.02 * torch.randn(x.shape, generator=torch.Generator().manual_seed(seed))

@@ -14,7 +14,7 @@ from explain.engine.trace import ops
 from explain.engine.trace.graph import Node
 from explain.engine.trace.ops import NoRuleError
 
-_TIE = 16
+_TIE = 8
 """Candidates for a maximum tie if they differ by less than this many rounding errors of the layer's largest value."""
 
 
