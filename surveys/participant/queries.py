@@ -27,14 +27,15 @@ _RUN = """
     LEFT JOIN surveys_trial t ON t.participant_id = p.id AND t.position BETWEEN p.position AND p.position + 1
     WHERE p.token = %s
 """
-# One page ahead is allowed, for prefetching, unless it is a later step about the item of the current page.
+# One page ahead is allowed, for prefetching, unless it is a later step of the current trial.
 _REACHED_STIMULI = """
     SELECT s.id, s.revision, t.stimuli
     FROM surveys_participant p
     JOIN surveys_study s ON s.id = p.study_id
     JOIN surveys_trial t ON t.participant_id = p.id AND t.position <= p.position + 1
     LEFT JOIN surveys_trial here ON here.participant_id = p.id AND here.position = p.position
-    WHERE p.token = %s AND t.position = %s AND (t.position <= p.position OR t.item = '' OR t.item <> here.item)
+    WHERE p.token = %s AND t.position = %s
+        AND (t.position <= p.position OR t.item = '' OR t.item <> here.item OR t.method <> here.method)
 """
 _LARGEST_INTEGER = 2**31 - 1
 _AS_READ = "id = %s AND position = %s AND state = %s AND COALESCE(seat, -1) = %s AND exclusion = %s"

@@ -169,7 +169,7 @@ def _show_page(
         "prefetch": [
             f"{request.path}{position + 1}/{place}.png"
             for upcoming in following
-            if not (upcoming.item and upcoming.item == trial.item)
+            if not (upcoming.item and (upcoming.item, upcoming.method) == (trial.item, trial.method))
             for place, stimulus in enumerate(stimuli_of(study, upcoming.stimuli))
             if stimulus.picture
         ],

@@ -30,7 +30,7 @@ def study(request, transactional_db, artifact_rows):
 
 def without_choices(html):
     """The names of classes differ from question to question. Nothing else may."""
-    return re.sub(r"(?<=required>)[^<]*|<strong>[^<]*</strong>", "", html)
+    return re.sub(r"(?<=required> <span>)[^<]*|<strong>[^<]*</strong>", "", html)
 
 
 def test_it_is_accessible_blind_and_analysed(study, page, admin_client, tmp_path):
@@ -45,7 +45,7 @@ def test_it_is_accessible_blind_and_analysed(study, page, admin_client, tmp_path
 
     take_survey(page, f"/s/{study.slug}/", check)
     visitors = assert_blind(study, participants=4)
-    for block, pages in skeletons(study, visitors, lambda trial: trial.method).items():
+    for block, pages in skeletons(study, visitors, lambda trial: (trial.method, trial.facts.get("phase"))).items():
         assert len({without_choices(html) for html in pages}) == 1, block
 
     command("simulate_participants", study.slug, "--count", 48, "--skill", "acd=0.9")
