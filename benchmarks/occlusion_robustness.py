@@ -47,7 +47,7 @@ def ours(
             def scorer(groups: Groups, classes: Sequence[int]) -> np.ndarray:
                 return score(logits, without(groups, range(len(logits))))[:, classes]
 
-            found = hierarchy(prediction, [target], scorer, None, ROUNDS)[1]
+            found = hierarchy(prediction, [target], scorer, None, ROUNDS, contrast=False)[1]
         return [{frozenset(np.flatnonzero(group.mask).tolist()) for group in level} for level in found]
 
     return levels

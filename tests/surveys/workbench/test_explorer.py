@@ -3,11 +3,14 @@ import io
 import re
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connections
 from django.utils import timezone
 
 import explain
@@ -236,15 +239,14 @@ def test_stopping_keeps_what_is_done_and_explain_does_the_rest(client, study):
     assert Job.objects.get(state="waiting").kind == explorer.METHOD
 
 
-def test_a_running_method_can_be_stopped_between_any_two_batches(client, study):
-    ask(client, study, text=SENTENCE * 20, methods=["acd"])
-    reports = []
-
-    def stop_at_the_third(share):
-        reports.append(share)
-        if len(reports) == 3:
-            raise running.Cancelled
-
-    running.run_job(study.jobs.get(kind=explorer.METHOD).pk, stop_at_the_third)
-    assert len(reports) == 3
+def test_stop_frees_the_worker_from_a_hierarchy_of_ten_thousand_words(transactional_db, client, study, monkeypatch):
+    monkeypatch.setattr(running, "HEARTBEAT_SECONDS", 0.05)
+    page = ask(client, study, text=f"{SENTENCE} " * 1250, methods=["acd"]).url
+    begun = threading.Event()
+    with ThreadPoolExecutor(1) as worker:
+        ended = worker.submit(running.run_job, study.jobs.get(kind=explorer.METHOD).pk, lambda share: begun.set())
+        assert begun.wait(60)
+        client.post(page + "stop/")
+        assert ended.result() == []
+        worker.submit(connections.close_all)
     assert not Artifact.objects.filter(kind=explorer.METHOD).exists()
