@@ -164,6 +164,7 @@ def test_a_picture_can_be_enlarged_without_answering(ranking, screen):
     button.click()
     large = ranking.get_by_role("dialog").locator("img")
 
+    expect(ranking.get_by_role("dialog")).to_contain_text("Explanation B · Prediction: ")
     assert large.get_attribute("src") == small.get_attribute("src")
     assert large.bounding_box()["width"] > 1.5 * small.bounding_box()["width"]
     assert_accessible(ranking)

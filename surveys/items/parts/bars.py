@@ -1,3 +1,4 @@
+import re
 from collections.abc import Callable
 
 from explain.data.cells import header_key
@@ -21,10 +22,10 @@ class BarsPart(Part):
     label = "Signed bars"
 
     def reader(self, rows: ItemRows, upon: Part | None) -> Callable[[int], Content]:
-        names = rows.matching(self.bars)
+        names = _without_shared_words(rows.matching(self.bars))
         weights = {column: rows.numbers(column) for column in names}
         table = upon if isinstance(upon, TablePart) else None
-        own = {header_key(column): column for column in rows.matching(table.table)} if table else {}
+        own = {header_key(name): column for column, name in rows.matching(table.table).items()} if table else {}
         # The bars join the input's table when each belongs to one of its rows.
         beside = {own.get(header_key(name)): column for column, name in names.items()}
         with_input = None not in beside
@@ -43,3 +44,13 @@ class BarsPart(Part):
             return Content([lambda: draw(row)], with_input)
 
         return read
+
+
+def _without_shared_words(names: dict[str, str]) -> dict[str, str]:
+    """Columns listed as shap_age and shap_job would name the method to participants."""
+    words = {column: re.split(r"([\W_]+)", name) for column, name in names.items() if column == name}
+    if len(words) == len(names) > 1 and all(each[2:] for each in words.values()):
+        for shared, rest in (0, slice(2, None)), (-1, slice(-2)):
+            if len({each[shared] for each in words.values()}) == 1:
+                return {column: "".join(each[rest]) for column, each in words.items()}
+    return names

@@ -18,8 +18,8 @@ class TablePart(Part):
     def features(self, rows: ItemRows, row: int) -> dict[str, Feature]:
         """By column."""
         return {
-            column: Feature(self.names.get(column, column), rows.cells(column)[row].strip() or "–")
-            for column in rows.matching(self.table)
+            column: Feature(self.names.get(column, name), rows.cells(column)[row].strip() or "–")
+            for column, name in rows.matching(self.table).items()
         }
 
     def reader(self, rows: ItemRows, upon: Part | None) -> Callable[[int], Content]:

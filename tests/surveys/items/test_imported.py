@@ -165,6 +165,13 @@ def test_bars_join_the_inputs_table_where_they_are_about_its_features(read_rows)
     assert re.search("Age.*41.*red bar, 50%.*job.*cook.*blue bar, 100%", figures["set:0:own:0"])
 
 
+@pytest.mark.parametrize("columns", [["shap_age", "shap_job"], ["age.shap", "job.shap"]])
+def test_bars_that_are_listed_one_by_one_do_not_name_their_method(read_rows, columns):
+    rows = [{"text": "x"} | dict.fromkeys(columns, "1")]
+    figure = read_rows(rows, explanations={"e": {"bars": columns}})[1]["set:0:e:0"]
+    assert re.findall("<bdi>(.*?)</bdi></th>", figure) == ["age", "job"]
+
+
 def step(**changes):
     return {"blocks": [TWO_STAGES | {"steps": [{"show": ["input"], "questions": [FINAL]} | changes]}]}
 
