@@ -1,5 +1,6 @@
 """The manual's examples run, its links lead somewhere, and its reference leaves nothing out."""
 
+import importlib.util
 import json
 import re
 import shlex
@@ -7,7 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from django.core.management import get_commands
+from django.core.management import get_commands, load_command_class
 from ruamel.yaml import YAML
 
 from explain.evaluation import EVALUATIONS
@@ -24,7 +25,7 @@ from tests.services.people import answering
 from tests.services.stack import Stack
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def text_of(page):
@@ -33,6 +34,19 @@ def text_of(page):
 
 def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", text_of(page), re.S)
+
+
+def commands(text):
+    """The arguments of each of our commands in a page's shell blocks."""
+    shell = "".join(re.findall(r"```sh\n(.*?)```", text, re.S))
+    lines = re.findall(r"(?:manage\.py|xaistudy) ([^'&\n]*)", shell)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def parser_of(command):
+    parser = load_command_class(get_commands()[command], command).create_parser("xaistudy", command)
+    parser.allow_abbrev = False
+    return parser
 
 
 @pytest.fixture
@@ -58,8 +72,8 @@ def test_the_spreadsheet_tutorial(tmp_path, monkeypatch):
     shutil.copy(ROOT / "examples/messages.csv", tmp_path)
     (tmp_path / "scams.yaml").write_text(examples("tutorial-spreadsheet", "yaml")[0])
     installation = Installation(tmp_path / "var")
-    for line in examples("tutorial-spreadsheet", "sh")[0].splitlines():
-        installation.command(*shlex.split(line.removeprefix("python manage.py ")))
+    for arguments in commands(text_of("tutorial-spreadsheet")):
+        installation.command(*arguments)
 
     measures = {each["measure"]: each for each in json.loads(Path("report/results.json").read_text())["measures"]}
     best = max(measures["accuracy"]["cells"], key=lambda cell: cell["mean"])
@@ -110,6 +124,25 @@ def test_every_link_leads_to_a_page_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_parses_and_every_reference_to_a_script_or_example_exists(page):
+    text = page.read_text("utf-8")
+    for command, *arguments in commands(text):
+        parser_of(command).parse_args(arguments)
+    for module in re.findall(r"python -m ((?:benchmarks|tests)[\w.]*)", text):
+        assert importlib.util.find_spec(module), module
+    for path in re.findall(r"\b(?:examples|tests)/(?!data/)[\w/.*-]*\w", text):
+        assert list(ROOT.glob(path)), path
+
+
+def test_the_reference_gives_only_options_that_exist():
+    rows = re.findall(r"`([a-z_]+) ([^`]*)`", text_of("commands"))
+    named = [(command, option) for command, usage in rows for option in re.findall(r"--[a-z-]+", usage)]
+    assert ("load_study", "--open") in named
+    for command, option in named:
+        assert option in parser_of(command).format_usage(), (command, option)
 
 
 def test_the_reference_names_every_key_command_method_and_evaluation():
