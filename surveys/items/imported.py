@@ -1,6 +1,5 @@
 """Reads a table of items and its pictures. It needs no model, no worker and no torch."""
 
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from explain.data.archives import Archive, open_archive, write_zip
+from explain.data.labels import is_missing, label_key, natural_order
 from explain.data.numbers import is_missing_number, is_number
 from explain.data.sources import DataFile, open_source
 from explain.data.tables import read_table
@@ -132,8 +132,8 @@ def _ids(spec: ImportedItems, rows: ItemRows) -> list[str]:
     for row, each in enumerate(ids):
         if not 0 < len(each) <= MAX_ID_LENGTH:
             rows.fault(row, f"the id in {spec.id!r} must have 1 to {MAX_ID_LENGTH} characters.")
-        elif first.setdefault(_key(each), row) != row:
-            rows.fault(row, f"the id {each!r} is that of {rows.table.place(first[_key(each)])} too.")
+        elif first.setdefault(label_key(each), row) != row:
+            rows.fault(row, f"the id {each!r} is that of {rows.table.place(first[label_key(each)])} too.")
     return ids
 
 
@@ -163,7 +163,9 @@ def _answers(spec: ImportedItems, rows: ItemRows) -> list[tuple[list[str], Any, 
         return [([], *values) for values in zip(*numbers, strict=True)]
     shared = {}
     if not isinstance(spec.options, OwnOptions):
-        shared = _by_key(spec.options or sorted(dict.fromkeys(given), key=_sorting))
+        shared = _by_key(
+            spec.options or sorted(dict.fromkeys(given), key=lambda label: natural_order(label_key(label)))
+        )
         if len(shared) > MAX_OPTIONS:
             raise StudyError(
                 f"{rows.table.name} has {len(shared):,} different answers, and a decision can offer {MAX_OPTIONS}. "
@@ -174,9 +176,9 @@ def _answers(spec: ImportedItems, rows: ItemRows) -> list[tuple[list[str], Any, 
         known = shared or _own_options(spec, rows, row)
         options = list(dict.fromkeys(known.values()))
         for column, value in zip(columns, values, strict=True):
-            if value and _key(value) not in known:
+            if value and label_key(value) not in known:
                 rows.fault(row, f"{value[:60]!r} in {column!r} is not one of the options ({', '.join(options)}).")
-        answers.append((options, *(known.get(_key(value)) if value else None for value in values)))
+        answers.append((options, *(known.get(label_key(value)) if value else None for value in values)))
     return answers  # type: ignore[return-value]
 
 
@@ -189,9 +191,9 @@ def _own_options(spec: ImportedItems, rows: ItemRows, row: int) -> dict[str, str
     known = _by_key(list(texts.values()))
     if len(known) < max(2, len(texts)):
         rows.fault(row, "it needs at least two options, all different.")
-    names = {_key(name): text for column, text in texts.items() for name in (column, columns[column])}
+    names = {label_key(name): text for column, text in texts.items() for name in (column, columns[column])}
     for column in filter(None, (spec.truth, spec.prediction)):
-        if (key := _key(rows.cells(column)[row])) in known and names.get(key, known[key]) != known[key]:
+        if (key := label_key(rows.cells(column)[row])) in known and names.get(key, known[key]) != known[key]:
             rows.fault(row, f"{key!r} in {column!r} is both an option's text and another's column. Rename the columns.")
     return known | {key: text for key, text in names.items() if key not in known}
 
@@ -199,18 +201,8 @@ def _own_options(spec: ImportedItems, rows: ItemRows, row: int) -> dict[str, str
 def _by_key(options: Sequence[str]) -> dict[str, str]:
     known: dict[str, str] = {}
     for option in options:
-        known.setdefault(_key(option), option)
+        known.setdefault(label_key(option), option)
     return known
-
-
-def _key(text: str) -> str:
-    """One class is often spelt in several ways, such as Yes and yes, or 1 and 1.0."""
-    key = unicodedata.normalize("NFC", " ".join(text.split())).casefold()
-    return key.removesuffix(".0") if key[:-2].lstrip("-").isdigit() else key
-
-
-def _sorting(text: str) -> tuple[float, str]:
-    return int(key) if (key := _key(text)).lstrip("-").isdecimal() else 0, key
 
 
 def _are_numbers(cells: Sequence[str]) -> bool:
@@ -219,14 +211,13 @@ def _are_numbers(cells: Sequence[str]) -> bool:
 
 
 def _are_codes(cells: Sequence[str]) -> bool:
-    return {_key(cell) for cell in set(cells) if is_number(cell)} <= set(map(str, CLASS_CODES))
+    return {label_key(cell) for cell in set(cells) if is_number(cell)} <= set(map(str, CLASS_CODES))
 
 
 def _filled(rows: ItemRows, column: str) -> list[str]:
     cells = [cell.strip() for cell in rows.cells(column)]
     for row, cell in enumerate(cells):
-        # NA is how R writes a missing value. "None" and the like can be real classes.
-        if cell in ("", "NA", "NaN", "nan", "#N/A"):
+        if is_missing(cell):
             rows.fault(row, f"the column {column!r} is empty.")
             cells[row] = ""
     return cells

@@ -79,8 +79,9 @@ class ItemRows:
     def _match(self, name: str) -> dict[str, str]:
         if header_key(name) in self._headers and ("*" not in name or name in self.table.columns):
             return {name: name}
-        before, star, after = name.partition("*")
-        pattern = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE)
+        # As in any column's name, a space, a dot, a hyphen and an underscore stand for each other.
+        before, star, after = (re.sub(r"(\\?[\s_.-])+", r"[\\s_.-]+", re.escape(each)) for each in name.partition("*"))
+        pattern = re.compile(f"{before}(.+){after}", re.IGNORECASE)
         found = {header: fit[1] for header in self.table.columns if star and (fit := pattern.fullmatch(header))}
         if not found:
             raise StudyError(f"{self.table.name} has no column {name!r}. It has: {', '.join(self.table.columns)}.")

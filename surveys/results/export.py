@@ -109,7 +109,7 @@ def _questionnaire_files(study: Study, entries: Sequence[Entry], replies: Replie
     for entry in entries:
         for name, value in replies.get(entry.code, {}).items():
             question = questions[name]
-            score = question.score(value) if question.kind.default_options else None
+            score = question.score(value) if question.kind.has_points else None
             rows["questionnaires.csv" if question.kind.measured_as else "free_text.csv"] += [
                 (entry.code, entry.why_left_out, name, each, score)
                 for each in (value if question.multiple else [value])
@@ -159,9 +159,7 @@ def _trial_columns(spec: StudySpec) -> dict[str, str]:
     for question in (question for block in spec.trial_blocks.values() for question in block.questions):
         points = "; ".join(f"{n} is {label}" for n, label in enumerate(question.labels, start=1))
         sides = f". Columns that start with `{question.name}_` hold the ranks or the side, and the order shown"
-        meaning = f"The answer ({question.type}) to: {question.text}" + f" ({points})" * bool(
-            question.kind.default_options
-        )
+        meaning = f"The answer ({question.type}) to: {question.text}" + f" ({points})" * bool(question.kind.has_points)
         columns[question.name] = " ".join((meaning + sides * question.kind.compares).replace("|", "/").split())
     return columns
 

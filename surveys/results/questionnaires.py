@@ -90,7 +90,7 @@ def _summary(values: Any) -> tuple[Any, ...]:
 
 def _counts(question: Question, values: list[Any]) -> Iterator[tuple[Any, ...]]:
     if question.kind.measured_as == "number":
-        if not question.kind.default_options:  # A slider's options are the words at its ends.
+        if not question.kind.has_points:  # A slider's options are the words at its ends.
             return
         values = [question.labels[value - 1] for value in values]
     chosen = Counter(option for value in values for option in (value if question.multiple else [value]))

@@ -100,7 +100,7 @@ def _trial_blocks(study: Study, table: Columns) -> Iterator[Block]:
         questions: dict[str, Scoring] = {}
         for place, block in blocks.items():
             for question in block.questions:
-                options = compared_in(spec, block, question) if question.kind.compares else question.options
+                options = compared_in(spec, block, question) if question.kind.compares else question.labels
                 # With no factor, the comparison of the explanations says all that there is to say.
                 if factors or not question.kind.compares:
                     questions |= _scorings(question, options, has_classes=bool(study.items[place][0].options))
@@ -135,7 +135,7 @@ def _scorings(question: Question, options: Sequence[str] = (), has_classes: bool
 
 
 def _bounds(question: Question) -> tuple[float, float]:
-    if question.kind.default_options:
+    if question.kind.has_points:
         return 1, len(question.labels)
     low, high = question.minimum, question.maximum
     return UNBOUNDED[0] if low is None else low, UNBOUNDED[1] if high is None else high

@@ -120,7 +120,7 @@ def outcomes_of(spec: "StudySpec", items: Items = ()) -> Iterator[Outcome]:
 def _measures(spec: "StudySpec", block: Trials, question: Question, sample: Item | None) -> dict[str, bool]:
     """By name, whether each is a share."""
     name, source = question.name, spec.items[block.items]
-    options = compared_in(spec, block, question) if question.kind.compares else question.options
+    options = compared_in(spec, block, question) if question.kind.compares else question.labels
     if question.kind.measured_as != "decision":
         return {
             "number": {name: False},

@@ -36,7 +36,10 @@ class SpansPart(Part):
 
         def read(row: int) -> Content:
             cell, given = cells[row], rows.cells(upon.text)[row] if isinstance(upon, TextPart) else None
-            if given is not None and (offsets := _read_offsets(cell)) is not None and cell.strip() != given.strip():
+            offsets = _read_offsets(cell)
+            if offsets and given is None:
+                raise StudyError(f"{self.spans!r} holds offsets, which need a text as the input. Use markup instead.")
+            if given is not None and offsets is not None and cell.strip() != given.strip():
                 text, spans = given, offsets
             else:
                 text, spans = _read_markup(rows.filled(self.spans, row), given, weights)

@@ -17,6 +17,7 @@ class Likert(Choice):
     measured_as = "number"
     is_rating = True
     settings = frozenset({"options", "scale", "reverse", "accept"})
+    has_points = True
     default_options = (
         gettext_noop("Strongly disagree"),
         gettext_noop("Disagree"),

@@ -4,7 +4,7 @@ import dataclasses
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
 
 from django import forms
 from django.utils.translation import gettext
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 KINDS: dict[str, type["Prompt"]] = {}
 
+Measured = Literal["", "decision", "number", "choice", "ranks"]
 Value = dict[str, Any]
 """An answer as it is stored: the cleaned data of a page's form."""
 
@@ -58,15 +59,19 @@ class Prompt:
     """Whether it can only be asked in a trial."""
     compares: ClassVar[bool] = False
     """Whether its options name explanations, which the page then shows side by side."""
-    measured_as: ClassVar[str] = ""
+    measured_as: ClassVar[Measured] = ""
     """How the analysis takes its answers: as a decision, number, choice or ranks. Otherwise they are only exported."""
     is_rating: ClassVar[bool] = False
     """Whether it is an opinion, which is compared between conditions even in a questionnaire."""
+    has_points: ClassVar[bool] = False
+    """Whether its options are the points of a scale, which the results number from 1."""
     default_options: ClassVar[tuple[str, ...]] = ()
     seconds: ClassVar[float] = 6
     """A guess, for the study's expected duration."""
 
     def __init_subclass__(cls) -> None:
+        if cls.measured_as not in get_args(Measured):
+            raise TypeError(f"{cls.__name__}.measured_as must be one of {get_args(Measured)}")
         if "type" in vars(cls):
             KINDS[cls.type] = cls
 

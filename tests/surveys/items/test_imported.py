@@ -122,6 +122,11 @@ def test_each_way_to_write_a_span_marks_the_same_word(read_rows, cell):
     assert re.search(r">a <\w+ style=[^>]*>fine</\w+> film &amp; more<", figures["set:0:e:0"])
 
 
+def test_offsets_need_a_text_to_count_in(read_rows):
+    with pytest.raises(StudyError, match="row 2: 'marks' holds offsets, which need a text as the input"):
+        read_rows([{"age": "41", "marks": "2-6"}], input={"table": ["age"]}, explanations={"e": {"spans": "marks"}})
+
+
 def test_markup_never_reaches_the_page_and_its_classes_become_colours(read_rows):
     text = "good <script>x</script> bad"
     marked = '<span class="class1" onclick="x()">good</span> <script>x</script> <span class=class0>bad</span>'
@@ -134,6 +139,7 @@ def test_markup_never_reaches_the_page_and_its_classes_become_colours(read_rows)
     ("truths", "predictions", "options", "first"),
     [
         (["Yes", "no"], ["yes ", "No"], ["no", "Yes"], ("Yes", "Yes")),
+        (["yes", "no"], ["ｙｅｓ.", "no"], ["no", "yes"], ("yes", "yes")),  # noqa: RUF001
         (["1", "0"], ["0.0", "1.0"], ["0", "1"], ("1", "0")),
         (["10", "2"], ["2", "2"], ["2", "10"], ("10", "2")),
         (["350", "420"], ["1,200.5", "400"], [], (350, 1200.5)),
@@ -158,7 +164,7 @@ def test_own_options_are_named_by_their_text_or_their_column(read_rows):
 
 
 def test_bars_join_the_inputs_table_where_they_are_about_its_features(read_rows):
-    rows = [{"Age": "41", "job": "cook", "shap_age": "-1", "shap_job": "2", "x_other": "1"}]
+    rows = [{"Age": "41", "job": "cook", "SHAP Age": "-1", "shap_job": "2", "x_other": "1"}]
     explanations = {"own": {"bars": "shap_*"}, "other": {"bars": "x_*"}}
     (item,), figures = read_rows(rows, input={"table": ["Age", "job"]}, explanations=explanations)
     assert item.with_input == ["own"]
