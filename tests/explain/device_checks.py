@@ -40,7 +40,11 @@ def text_case():
     return AuthorsLSTM(50, 12, 8), torch.randint(1, 50, (9,)), {}
 
 
-CASES = {"image": image_case, "text": text_case}
+def table_case():
+    return nn.Sequential(nn.Linear(5, 8), nn.ReLU(), nn.Linear(8, 2)), torch.randn(5), {}
+
+
+CASES = {"image": image_case, "text": text_case, "table": table_case}
 
 
 @pytest.fixture(autouse=True)
