@@ -154,7 +154,7 @@ def test_a_zip_of_images(researcher, new_page, small_data, tmp_path):
     after_work(page)
 
     expect(open_and_take(page, new_page())).to_contain_text("occlusion")
-    assert Study.objects.get().stimuli.exclude(picture="").count() >= 16
+    assert Study.objects.get().stimuli.filter(html__contains="xt-paper").count() >= 16
 
 
 def test_every_form_saves_what_it_was_given(researcher, make_study, small_data, tmp_path):
