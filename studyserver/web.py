@@ -4,6 +4,8 @@ import multiprocessing
 import sys
 from typing import Any
 
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
@@ -14,10 +16,7 @@ THREADS = 4
 
 
 def load_application() -> Any:
-    from django.urls import reverse
-
-    from studyserver.wsgi import application
-
+    application = get_wsgi_application()
     if parent := multiprocessing.parent_process():
         stop_with_parent(parent.join)
     reverse("health")  # Imports every page now rather than during the first request.
