@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -96,12 +96,14 @@ def _prepared(step: Convolution, shape: tuple[int, ...], rectify: bool) -> Calla
     if winograd.suits(step, shape):
         return winograd.Winograd(step, rectify)
     options = (step.geometry.padding, step.geometry.stride, step.geometry.dilation, step.groups)
-    weights: list[Tensor] = []
+
+    @cache
+    def weight(size: torch.Size) -> Tensor:
+        """The best layout depends on the batch's shape."""
+        return _ONEDNN._reorder_convolution_weight(step.weight.detach(), *options, size)
 
     def convolve(batch: Tensor) -> Tensor:
-        if not weights:  # The best layout depends on the batch's shape.
-            weights.append(_ONEDNN._reorder_convolution_weight(step.weight.detach(), *options, batch.shape))
         activation = "relu" if rectify else "none"
-        return _ONEDNN._convolution_pointwise(batch, weights[0], step.bias, *options, activation, [], "")
+        return _ONEDNN._convolution_pointwise(batch, weight(batch.shape), step.bias, *options, activation, [], "")
 
     return convolve

@@ -44,20 +44,25 @@ def suits(step: Convolution, shape: tuple[int, ...]) -> bool:
 
 class Winograd:
     def __init__(self, step: Convolution, rectify: bool) -> None:
-        self._rectify = rectify
-        self._outputs, inputs = step.weight.shape[:2]
-        kernels = (_KERNEL @ step.weight.reshape(-1, 9).T).view(-1, inputs, 1, 1)
-        self._tiles = max(_BLOCK // inputs, inputs)
-        self._kernels = torch.ops.mkldnn._reorder_convolution_weight(
-            kernels, *_GROUPED, (1, 36 * inputs, self._tiles, 1)
-        )
+        self._weight, self._outputs, self._rectify = step.weight, len(step.weight), rectify
         self._bias = 0 if step.bias is None else step.bias
+        self._lines = 0
+
+    def _prepare(self, count: int, inputs: int, height: int, width: int) -> None:
+        """Fixes the size of all blocks, since oneDNN would rearrange the kernels on every call of another shape."""
+        lines, columns = count * math.ceil(height / 4), math.ceil(width / 4)
+        self._lines = math.ceil(lines / math.ceil(lines * columns / max(_BLOCK // inputs, inputs)))
+        kernels = (_KERNEL @ self._weight.reshape(-1, 9).T).view(-1, inputs, 1, 1)
+        shape = (1, 36 * inputs, self._lines * columns, 1)
+        self._kernels = torch.ops.mkldnn._reorder_convolution_weight(kernels, *_GROUPED, shape)
 
     def __call__(self, batch: Tensor) -> Tensor:
         count, inputs, height, width = batch.shape
+        if not self._lines:
+            self._prepare(count, inputs, height, width)
         pixels = batch.permute(0, 2, 3, 1).reshape(-1, inputs)
         result = batch.new_empty(len(pixels), self._outputs)
-        for spread, collect, place in _blocks(count, height, width, self._tiles):
+        for spread, collect, place in _blocks(count, height, width, self._lines):
             tiles = spread(pixels).view(1, -1, 1, 36 * inputs).permute(0, 3, 1, 2)
             products = torch.ops.mkldnn._convolution_pointwise(tiles, self._kernels, None, *_GROUPED, "none", [], "")
             block = torch.add(
@@ -88,17 +93,18 @@ class _Sums:
 
 
 @lru_cache(maxsize=32)
-def _blocks(count: int, height: int, width: int, tiles: int) -> list[tuple[_Sums, _Sums, slice]]:
-    """For each block of tiles: the transform from pixels, the transform back, and the pixels that it yields."""
+def _blocks(count: int, height: int, width: int, lines: int) -> list[tuple[_Sums, _Sums, slice]]:
+    """For each block of `lines` rows of tiles: the transform from pixels, the one back, and the pixels it yields."""
     rows, columns, size = math.ceil(height / 4), math.ceil(width / 4), height * width
     taps = tap_table(Geometry.of(2, 6, 4, 1, 1), (height, width), (rows, columns), torch.device("cpu"))
     inside = (taps < size).repeat(count, 1)
     taps = (taps + size * torch.arange(count).view(-1, 1, 1)).flatten(0, 1)
     image, y, x = torch.cartesian_prod(*map(torch.arange, (count, height, width))).T
     tile_of, place_in_tile = (image * rows + y // 4) * columns + x // 4, y % 4 * 4 + x % 4
-    blocks = []
-    for lines in torch.arange(count * rows).tensor_split(min(math.ceil(len(taps) / tiles), count * rows)):
-        first, last = int(lines[0]) * columns, (int(lines[-1]) + 1) * columns
+    step, blocks = lines * columns, []
+    taps, inside = (functional.pad(table, (0, 0, 0, -len(table) % step)) for table in (taps, inside))
+    for first in range(0, len(taps), step):
+        last = first + step
         spread = _Sums.of(taps[first:last].repeat_interleave(36, 0), (_INPUT * inside[first:last, None]).flatten(0, 1))
         place = slice(int((tile_of < first).sum()), int((tile_of < last).sum()))
         collect = _Sums.of((tile_of[place, None] - first) * 36 + torch.arange(36), _OUTPUT[place_in_tile[place]])

@@ -60,4 +60,5 @@ def test_winograds_convolution_equals_torchs(shape):
     torch.manual_seed(0)
     layer, batch = nn.Conv2d(64, 70, 3, padding=1), torch.randn(shape[0], 64, *shape[1:])
     fast = winograd.Winograd(Convolution(layer.weight, layer.bias, Geometry.of(2, 3, 1, 1, 1), 1), rectify=True)
-    assert_allclose(fast(batch), layer(batch).relu(), atol=2e-5)
+    for some in (batch, batch[:1], torch.cat([batch, batch])):
+        assert_allclose(fast(some), layer(some).relu(), atol=2e-5)
