@@ -8,16 +8,27 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from explain.models.classifier import Classifier
-    from explain.models.factory import from_factory
+    from explain.models.factory import factory_state, from_factory
     from explain.models.hub import from_hub
     from explain.models.training import train
     from explain.models.weakening import weaken, weaken_by, weaken_for_pairs
     from explain.models.weights import from_weights
 
-__all__ = ["Classifier", "from_factory", "from_hub", "from_weights", "train", "weaken", "weaken_by", "weaken_for_pairs"]
+__all__ = [
+    "Classifier",
+    "factory_state",
+    "from_factory",
+    "from_hub",
+    "from_weights",
+    "train",
+    "weaken",
+    "weaken_by",
+    "weaken_for_pairs",
+]
 
 _MODULES = {
     "Classifier": "classifier",
+    "factory_state": "factory",
     "from_factory": "factory",
     "from_hub": "hub",
     "from_weights": "weights",

@@ -81,11 +81,7 @@ class Classifier:
     @cached_property
     def weights_hash(self) -> str:
         """SHA-256 of the weights, the recipe and the class names."""
-        digest = hashlib.sha256(json.dumps(self._description, sort_keys=True).encode())
-        for name, tensor in sorted(self.module.state_dict().items()):
-            digest.update(name.encode())
-            digest.update(tensor.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
-        return digest.hexdigest()
+        return tensors_hash(self.module.state_dict(), json.dumps(self._description, sort_keys=True))
 
     @property
     def modality(self) -> str:
@@ -167,3 +163,11 @@ class Classifier:
                 values -= count * x.numel()
                 yield waiting.pop(x.shape)
         yield from waiting.values()
+
+
+def tensors_hash(tensors: Mapping[str, torch.Tensor], description: str = "") -> str:
+    digest = hashlib.sha256(description.encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(name.encode())
+        digest.update(tensor.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
+    return digest.hexdigest()

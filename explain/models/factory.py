@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import joblib
 import torch
 from PIL import Image
 from torch import nn
@@ -18,7 +19,7 @@ from explain.modalities import Prepared, Preparer
 from explain.modalities.base import sample_of
 from explain.modalities.text import words_of
 from explain.models import estimators, probing
-from explain.models.classifier import Classifier
+from explain.models.classifier import Classifier, tensors_hash
 from explain.models.labels import checked_classes, imagenet_classes
 from explain.models.logits import Logits
 from explain.models.transforms import Transform
@@ -75,6 +76,18 @@ def from_factory(
     if dataset:
         classifier.outputs_for(dataset.classes)
     return classifier
+
+
+def factory_state(dotted_path: str) -> str:
+    """A hash of the weights that the factory returns now. They can change without its code, as a checkpoint does."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)  # Weights that no checkpoint sets then come out the same each time.
+        model = _call(dotted_path)["model"]
+    if isinstance(model, nn.Module):
+        tensors = {name: each for name, each in model.state_dict().items() if isinstance(each, torch.Tensor)}
+        return tensors_hash(tensors)
+    with _blamed_on(dotted_path):
+        return str(joblib.hash(model))
 
 
 def assemble(recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:

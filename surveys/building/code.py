@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from explain import models
 from surveys import lifecycle
 from surveys.errors import StudyError
 from surveys.models import RegisteredCode
@@ -21,9 +22,10 @@ def register(path: str, kind: RegisteredCode.Kind, folder: Path) -> None:
     """Let studies name this function, whose module is installed or lies in `folder`."""
     _add_to_path(str(folder.resolve()))
     _, sha256 = import_function(path)
-    edited = RegisteredCode.objects.filter(path=path).exclude(sha256=sha256).exists()
+    hashes = {"sha256": sha256, "state": models.factory_state(path) if kind == RegisteredCode.Kind.FACTORY else ""}
+    edited = RegisteredCode.objects.filter(path=path).exclude(**hashes).exists()
     RegisteredCode.objects.update_or_create(
-        path=path, defaults={"kind": kind, "folder": str(folder.resolve()), "sha256": sha256}
+        path=path, defaults={"kind": kind, "folder": str(folder.resolve())} | hashes
     )
     if edited:
         lifecycle.forget_results_of(path)

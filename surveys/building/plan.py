@@ -150,6 +150,8 @@ class Plan:
         if (model.hub or model.weights or model.factory) and not self._keeps_earlier_model(name, inputs):
             if names := self.spec.datasets[model.dataset].classes:
                 inputs["names"] = list(names.items())
+            if model.factory:
+                inputs["state"] = RegisteredCode.objects.get(path=model.factory).state
             if model.hub:
                 # Each study looks the commit up once, so that the model does not change from one build to the next.
                 asked = {"hub": model.hub, "study": self.study.pk}

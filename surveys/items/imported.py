@@ -98,7 +98,7 @@ def named_columns(spec: ImportedItems) -> list[str]:
 def _read(name: str, spec: ImportedItems, rows: ItemRows) -> tuple[list[Item], dict[str, Callable[[], Figure]]]:
     readers = {each: part.reader(rows, None if each == INPUT else spec.input) for each, part in _parts(spec).items()}
     answers, confidences, ids = _answers(spec, rows), _confidences(spec, rows), _ids(spec, rows)
-    items, figures = [], {}
+    items, figures = [], dict[str, Callable[[], Figure]]()
     for row in range(len(rows)):
         parts: dict[str, list[str]] = {}
         with_input = []
@@ -160,7 +160,7 @@ def _answers(spec: ImportedItems, rows: ItemRows) -> list[tuple[list[str], Any, 
     given = [cell for column in cells for cell in column if cell]
     if spec.options == "numbers" or (not spec.options and _are_numbers(given) and not _are_codes(given)):
         numbers = [_filled_numbers(rows, column) if column else [None] * len(rows) for column in columns]
-        return [([], *values) for values in zip(*numbers, strict=True)]
+        return [([], truth, prediction) for truth, prediction in zip(*numbers, strict=True)]
     shared = {}
     if not isinstance(spec.options, OwnOptions):
         shared = _by_key(

@@ -34,6 +34,8 @@ class RegisteredCode(models.Model):
     """Where its module may lie, besides the installed packages."""
     sha256 = models.CharField(max_length=64)
     """Of its module's file, so that results are computed again after an edit."""
+    state = models.CharField(max_length=64, blank=True)
+    """For a factory, a hash of the weights that it returned, so that a new checkpoint is noticed too."""
 
     def __str__(self) -> str:
         return self.path

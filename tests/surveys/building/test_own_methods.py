@@ -218,3 +218,19 @@ def test_saved_weights_and_a_factory_give_the_same_model(researcher):
     expected = Study.objects.get(slug="trained").artifact("predictions", "cnn").summary["accuracy"]
     assert [study.artifact("predictions", name).summary["accuracy"] for name in ("cnn", "saved")] == [expected] * 2
     assert Classifier.load(path).weights_hash == study.artifact("model", "saved").summary["weights_hash"]
+
+
+def test_a_factorys_new_checkpoint_is_noticed(researcher):
+    trained, checkpoint = Study.objects.get(slug="trained"), researcher.folder / "checkpoint"
+    (researcher.folder / "my_methods.py").write_text(
+        "from explain.models import Classifier\n"
+        "def make():\n"
+        f"    saved = Classifier.load({str(checkpoint)!r})\n"
+        "    return dict(model=saved.module, classes=saved.classes, transform=lambda image: saved.prepare(image).x)\n"
+    )
+    changes = {"models": {"cnn": {"dataset": "digits", "factory": "my_methods.make"}}, "blocks": []}
+    for name in IMAGE_MODELS:
+        shutil.copyfile(files.local_path(str(trained.artifact("model", name).file)), checkpoint)
+        study = researcher.load(IMAGE_MODELS, {"built_in": "occlusion"}, **changes)
+        accuracy = study.artifact("predictions", "cnn").summary["accuracy"]
+        assert accuracy == trained.artifact("predictions", name).summary["accuracy"]
