@@ -1,10 +1,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from django import forms
 
-from surveys.trials.questions.prompt import Guess, Prompt, Value
+from surveys.trials.questions.prompt import Guess, Measured, Prompt, Value
 
 if TYPE_CHECKING:
     from surveys.trials.question import Question
@@ -21,7 +21,7 @@ class Choice(Prompt):
     """The values that pass a screening or a check. Simulated participants give no others."""
 
     type = "choice"
-    measured_as = "choice"
+    measured_as: ClassVar[Measured] = "choice"
     settings = frozenset({"options", "multiple", "accept"})
     widget = "options"
 
