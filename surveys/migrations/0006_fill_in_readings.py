@@ -16,7 +16,7 @@ def fill_in(apps: Any, schema_editor: Any) -> None:
             hierarchical = method in ("acd", "agglomerative_occlusion")
             if stimulus.html:
                 named = stimulus.target is None and "blue" in study.legends.get(stimulus.model, {})
-                stimulus.reading = ["no_key", "word_colours", "two_classes" if named else "for_against"]
+                stimulus.reading = ["legend", "word_colours", "two_classes" if named else "for_against"]
                 stimulus.reading += ["phrase_rows"] * hierarchical
             else:
                 stimulus.reading = ["class_grid", "for_against", *["group_row"] * hierarchical]

@@ -19,8 +19,8 @@ from surveys.trials import Page, Panel, Screen
 from surveys.trials.base import Answered, PageKind
 from surveys.trials.screen import AnswerForm
 
-NEEDS_LEGEND = {"class_grid", "no_key"}
-"""Most figures carry a key to their colours. The paper's layout and the figures of release 0.1.0 do not."""
+NEEDS_LEGEND = {"class_grid", "legend"}
+"""The paper's layout has no key to its colours. Studies of release 0.1.0 keep the legend that their pages had."""
 _FOLDER = secrets.token_hex(16)
 """Stands for the address of a page's pictures. No text of a researcher's can hold it."""
 
