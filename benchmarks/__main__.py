@@ -12,6 +12,7 @@ NAMES = [
     "occlusion_robustness",
     "permutation_speed",
     "analysis_speed",
+    "mixed_models",
     "calibration",
     "load",
     "items",

@@ -51,6 +51,11 @@ class PlanForm(forms.Form):
         help_text="How much participants and items differ.",
     )
     effect = forms.FloatField(required=False, help_text="The smallest that would matter; 0.1 is ten points.")
+    noise = forms.FloatField(
+        label="Standard deviation",
+        required=False,
+        help_text="Of one person's answers, for a rating, number or time with no pilot.",
+    )
     participants = SizesField(help_text="Totals to try, such as 20 40 80.")
     items = SizesField(help_text="Numbers of items to try.")
 
@@ -75,11 +80,20 @@ def sample_size(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _plan(
-    study: Study, block: str, pilot: str, effect: float | None, measure: str = "", factor: str = "", **sizes: Any
+    study: Study,
+    block: str,
+    pilot: str,
+    effect: float | None,
+    noise: float | None,
+    measure: str = "",
+    factor: str = "",
+    **sizes: Any,
 ) -> dict[str, Any]:
     target = find_target(study, block, measure, factor)
     answers = study_pilot(study, Participant.Kind(pilot), target) if pilot else None
-    found = plan_study(study, target, scenario_for(study, target, answers, effect), **sizes, max_answers=MAX_ANSWERS)
+    found = plan_study(
+        study, target, scenario_for(study, target, answers, effect, noise), **sizes, max_answers=MAX_ANSWERS
+    )
     picture = draw_power(found, ["svg"])
     return {
         "advice": advice(found),

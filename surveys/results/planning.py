@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 from analysis import Responses
-from analysis.planning import Scenario, scenario_from_pilot
+from analysis.planning import Scenario, Spread, scenario_from_pilot
 from analysis.planning.pilot import check_direction, responses_of
 from analysis.planning.simulation import shares_of
 from analysis.responses import RANK_TASKS
@@ -110,9 +110,17 @@ def study_pilot(study: Study, kind: Participant.Kind, target: Target) -> Respons
 
 
 def scenario_for(
-    study: Study, target: Target, pilot: Responses | None, effect: float | None, **changes: Any
+    study: Study,
+    target: Target,
+    pilot: Responses | None,
+    effect: float | None,
+    noise: float | None = None,
+    **changes: Any,
 ) -> Scenario:
-    """The target's design, with the pilot's variation if there is one. `changes` are fields of `Scenario`."""
+    """The target's design, with the pilot's variation if there is one. `changes` are fields of `Scenario`.
+
+    Without a pilot, a measure in units of its own needs `noise`, the standard deviation of one person's answers.
+    """
     declared, hypothesis, levels = study.spec.analysis, target.hypothesis, _levels(target)
     block = study.spec.blocks[target.place]
     reference = levels[0] if hypothesis or target.interaction else declared.reference * (declared.reference in levels)
@@ -141,6 +149,14 @@ def scenario_for(
         scenario = replace(found, **kept | changes)
     else:
         fields |= changes
+        if fields["outcome"] == "number":
+            if not noise or noise < 0:
+                raise StudyError(
+                    f"How much {target.outcome.measure} varies cannot be guessed. Plan from a pilot, or state the "
+                    "standard deviation of one participant's answers (--sd-noise on the command line)."
+                )
+            fields["spread"] = Spread(*(noise * sd for sd in astuple(Spread())))
+            effect = sign * USUAL_EFFECT["number"] * noise if effect is None else effect
         scenario = Scenario(sign * USUAL_EFFECT[fields["outcome"]] if effect is None else effect, **fields)
     check_direction(scenario.effect, direction, reference)
     return scenario

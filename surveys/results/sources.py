@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from surveys.models import Participant, Study
 from surveys.results.questionnaires import Replies, replies_of
 from surveys.results.responses import tidy_table
 from surveys.results.roster import Entry
-from surveys.results.trial_measures import comparison_rows, study_trials
+from surveys.results.trial_measures import comparison_rows, protocol_blocks, study_trials
 from surveys.results.trial_table import trial_table
 
 
@@ -75,7 +76,9 @@ def study_answers(
     trials, replies = trial_table(study, kind, entries), replies_of(study, kind)
     tidy = tidy_table(study, kind, entries, comparison_rows(study.spec, trials))
     responses = parse_responses(tidy, source=f"Study {study.slug!r}") if tidy["value"] else None
-    return responses, study_trials(study, kind, entries, trials, replies), replies
+    found = study_trials(study, kind, entries, trials, replies)
+    by_factor = protocol_blocks(study.spec, entries, responses) if responses else ()
+    return responses, replace(found, blocks=(*by_factor, *found.blocks)), replies
 
 
 def why_no_results(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> str:

@@ -4,9 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from analysis import Hypothesis, Trials, parse_trials
+import numpy as np
+
+from analysis import Hypothesis, Responses, Trials, parse_trials
+from analysis.columns import Labels
+from analysis.measures import Measure
 from analysis.stats.estimates import UNBOUNDED
 from analysis.trials import Block, Scoring
+from analysis.wording import subject_of_task, task_title
 from surveys.models import Participant, Study
 from surveys.results.questionnaires import Replies
 from surveys.results.roster import Entry
@@ -44,6 +49,24 @@ def study_trials(
     """`table` is the trial table."""
     blocks = [*_trial_blocks(study, table), *_questionnaire_block(study.spec, entries, replies)]
     return Trials(tuple(blocks), kind == Participant.Kind.SIMULATED)
+
+
+def protocol_blocks(spec: StudySpec, entries: Sequence[Entry], responses: Responses) -> Iterator[Block]:
+    """The protocols' tasks once more, by method and by the between-subject factors, if the study has any."""
+    if not (factors := {name: factor.between for name, factor in spec.factors.items() if len(factor.between) > 1}):
+        return
+    levels = {entry.code: assignment_of(spec, entry.slot).levels for entry in entries}
+    for task in responses.tasks:
+        if task.dataset in spec.dataset_labels().values():
+            people, subject = task.participant, subject_of_task(task.name, task.kind, named=True)
+            own = {
+                name: Labels(np.array([order.index(levels[code][name]) for code in people.names])[people.codes], order)
+                for name, order in factors.items()
+            }
+            meaning = f"The outcome of {task.name} on {task.dataset}."
+            measures = {Measure(task.name, subject.noun, meaning, subject.kind, task.bounds): task.value}
+            name, unknown = f"{task_title(task.name)} on {task.dataset}, by factor", np.full(len(people), np.nan)
+            yield Block(name, people, task.item, {METHOD: task.method} | own, measures, unknown, task.excluded, {})
 
 
 def covariates_of(spec: StudySpec, replies: Replies) -> dict[str, dict[str, Any]]:

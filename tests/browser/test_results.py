@@ -27,7 +27,16 @@ def test_a_researcher_reads_the_report_and_plans_a_sample_size(page, make_study,
     page.get_by_role("link", name="Simulated participants").click()
     report = page.frame_locator("iframe")
     expect(report.locator("h2")).to_have_text(
-        ["Agreement", "Simulate", "Deletion scores", "Participants", "Questionnaires", "Methods"]
+        [
+            "Summary",
+            "Agreement",
+            "Simulate",
+            "Questionnaire by condition",
+            "Deletion scores",
+            "Participants",
+            "Questionnaires",
+            "Methods",
+        ]
     )
     expect(report.locator(".verdict").first).to_contain_text("acd did better than none")
     # The page's security policy lets the report's own styles and pictures through.
@@ -39,7 +48,7 @@ def test_a_researcher_reads_the_report_and_plans_a_sample_size(page, make_study,
     page.get_by_label("Effect").fill("0.25")
     page.get_by_role("button", name="Simulate").click()
     expect(page.get_by_text("by 25 percentage points")).to_be_visible()
-    expect(page.get_by_text("with the 2 methods taking turns")).to_be_visible()
+    expect(page.get_by_text("with the 2 conditions taking turns")).to_be_visible()
     assert_accessible(page)
 
     page.goto(study_url(study, "report") + "?simulated=1")

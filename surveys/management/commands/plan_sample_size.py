@@ -97,7 +97,10 @@ def _plan(options: dict[str, Any]) -> Plan:
         target = find_target(study, options["block"], options["measure"] or "", options["factor"] or "")
         pilot = study_pilot(study, kind_of(options["simulated"]), target) if from_answers else pilot
         return plan_study(
-            study, target, with_spread(scenario_for(study, target, pilot, options["effect"], **design)), **sizes
+            study,
+            target,
+            with_spread(scenario_for(study, target, pilot, options["effect"], options["sd_noise"], **design)),
+            **sizes,
         )
     if options["interaction"]:
         design = {"methods": 2, "design": "between"} | design

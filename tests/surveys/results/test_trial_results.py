@@ -9,11 +9,15 @@ import pytest
 from django.core.management import CommandError
 
 from analysis.measures import OF_CLASSES, OF_NUMBERS
+from analysis.output import render_report
 from surveys.errors import StudyError
 from surveys.participant.simulation import simulate_participant
 from surveys.results.planning import find_target, scenario_for
+from surveys.results.report import study_report
+from surveys.results.roster import roster
 from surveys.spec import outcomes
 from tests.own_items import FINAL, FIRST, TWO_STAGES
+from tests.studies import TEXT_MODELS
 
 FACTORS = {"explanation": {"between": ["none", "prose"]}, "certainty": {"within": ["withheld", "disclosed"]}}
 TRUST = [
@@ -189,3 +193,23 @@ def test_the_tutorial(db, command, tmp_path, monkeypatch):
         command(*line.replace("--count 60", "--count 12").split())
     assert all((tmp_path / name).exists() for name in re.findall(r"`((?:report|data)/[^`]*)`", text))
     assert len(json.loads((tmp_path / "report/results.json").read_text())["hypotheses"]) == 2
+
+
+def test_the_power_of_a_slider_is_in_its_own_units_and_is_never_guessed(reliance):
+    target = find_target(reliance, "2", "sure")
+    with pytest.raises(StudyError, match="How much sure varies cannot be guessed"):
+        scenario_for(reliance, target, None, 5)
+    spread = scenario_for(reliance, target, None, 5, noise=20).spread
+    assert (spread.noise, spread.participant) == (20, 10)
+
+
+def test_a_protocol_is_analysed_by_the_studys_factors_too(make_study):
+    blocks = [{"ask": "choose_model", "models": TEXT_MODELS, "methods": ["acd", "ig"], "items": 3}]
+    study = make_study(blocks, factors={"tutorial": {"between": ["no", "yes"]}})
+    for _ in range(8):
+        simulate_participant(study, {"acd": 0.5})
+    results = study_report(study, "simulated", roster(study, "simulated")).results
+    (found,) = results.measures
+    assert [effect.term for effect in found.effects] == ["method", "tutorial", "method:tutorial"]
+    assert (found.cells[0].mean + found.cells[1].mean) / 2 == pytest.approx(results.analyses[0].methods[0].mean)
+    assert "Choose model on" in render_report(results, "", pictures=[])
