@@ -144,13 +144,12 @@ def _confidences(spec: ImportedItems, rows: ItemRows) -> Sequence[str | float | 
     if not _are_numbers(cells):
         return cells
     numbers = _filled_numbers(rows, spec.confidence)
+    full = 100 if 2 * sum(number > 1 for number in numbers) > len(numbers) else 1
     for row, number in enumerate(numbers):
-        if not 0 <= number <= 100:
-            rows.fault(row, f"the confidence {cells[row]} is neither a share from 0 to 1 nor a percentage.")
-    if max(numbers) > 1:
-        for row in (row for row, number in enumerate(numbers) if 0 < number < 1):
-            rows.fault(row, f"the confidence {cells[row]} looks like a share, but other rows have percentages.")
-    return [number / 100 for number in numbers] if max(numbers) > 1 else numbers
+        if not 0 <= number <= full or (full == 100 and 0 < number < 1):
+            others = "percentages from 1 to 100" if full == 100 else "shares from 0 to 1"
+            rows.fault(row, f"the confidence {cells[row]} is not like the other rows, which have {others}.")
+    return [number / full for number in numbers]
 
 
 def _answers(spec: ImportedItems, rows: ItemRows) -> list[tuple[list[str], Any, Any]]:

@@ -102,7 +102,7 @@ class RecruitmentId(models.Model):
 
 
 class Trial(models.Model):
-    """One page of a participant's sequence, stored when they consent."""
+    """One page of a participant's sequence, stored when they consent. A trial of several steps has a row a step."""
 
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="trials", db_index=False)
     position = models.PositiveIntegerField()

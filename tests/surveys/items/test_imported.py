@@ -98,10 +98,11 @@ def test_all_faults_are_named_at_once_and_nothing_is_stored(db, tmp_path):
         "row 5: the id 'l2' is that of row 4 too",
         "row 6: the column 'advice' is empty",
         "row 7: without its markup, the marked text is not the input's text",
-        "row 8: the confidence 140 is neither",
+        "row 8: the confidence 140 is not like the other rows, which have shares",
         "row 9: loans.csv is not",
     ):
         assert f"loans.csv, {message}" in str(error.value)
+    assert str(error.value).count("confidence") == 1
     assert (Study.objects.count(), set(files.stored_names())) == (0, before)
 
 
