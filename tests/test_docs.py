@@ -87,7 +87,8 @@ def test_the_python_examples(folder):
     for code in *examples("python-api", "python"), examples("models", "python")[-1]:
         exec(code, names)
     assert "film" in (folder / "figure.html").read_text("utf-8")
-    assert (folder / "deletion.md").exists()
+    assert "(deletion-1.png)" in (folder / "deletion.md").read_text("utf-8")
+    assert (folder / "deletion-1.png").read_bytes().startswith(b"\x89PNG")
     assert names["explanation"].attribution.levels
 
 

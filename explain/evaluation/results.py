@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from analysis.output.findings import finding_files, with_pictures
+
 Cell = str | int | float | None
 CHANCE = "Random"
 """The name of the series that no method ranks."""
@@ -50,22 +52,24 @@ class Evaluation:
         return asdict(self)
 
     def save(self, folder: Path) -> None:
-        """Writes NAME.json and NAME.md."""
+        """Writes NAME.json, NAME.md, and each table and plot as NAME-1.csv, NAME-1.png and so on."""
         folder.mkdir(parents=True, exist_ok=True)
-        for name, content in text_files(self.to_json()).items():
+        for name, content in evaluation_files(self.to_json()).items():
             (folder / name).write_bytes(content)
 
 
-def text_files(evaluation: Mapping[str, Any]) -> dict[str, bytes]:
-    """From an evaluation's JSON. The Markdown page shows the plots that have been given a picture."""
+def evaluation_files(evaluation: Mapping[str, Any]) -> dict[str, bytes]:
+    """From an evaluation's JSON."""
+    evaluation = with_pictures(evaluation)
     name, page = evaluation["name"], [f"# {evaluation['title']}"]
     for table in evaluation["tables"]:
         rows = [table["columns"], ["---"] * len(table["columns"]), *table["rows"]]
         grid = "\n".join(f"| {' | '.join(_markdown(cell, table['decimals']) for cell in row)} |" for row in rows)
         page += [f"## {_markdown(table['title'])}", grid, _markdown(table["note"])]
     plots = enumerate(evaluation["plots"], 1)
-    page += [f"![{_markdown(plot['title'])}]({name}-{number}.png)" for number, plot in plots if "png" in plot]
-    return {f"{name}.json": json.dumps(evaluation, indent=1).encode(), f"{name}.md": "\n\n".join([*page, ""]).encode()}
+    page += [f"![{_markdown(plot['title'])}]({name}-{number}.png)" for number, plot in plots]
+    texts = {f"{name}.json": json.dumps(evaluation, indent=1), f"{name}.md": "\n\n".join([*page, ""])}
+    return {file: text.encode() for file, text in texts.items()} | finding_files(evaluation)
 
 
 def _markdown(cell: Cell, decimals: int = 0) -> str:

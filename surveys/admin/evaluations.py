@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from analysis.output import Table
 from analysis.output.findings import finding_tables
 from explain.evaluation import EVALUATIONS
+from explain.evaluation.results import evaluation_files
 from surveys.admin.pages import confirm, render_page, reporting, study_page, study_url
 from surveys.errors import StudyError
 from surveys.jobs.recipes import Recipe
@@ -19,7 +20,7 @@ from surveys.jobs.workers import live_workers
 from surveys.models import Job, Study
 from surveys.workbench import evaluations
 from surveys.workbench.built_models import built_models
-from surveys.workbench.evaluations import EvaluationForm, as_typed, files_of, jobs_of, models_for, result_of
+from surveys.workbench.evaluations import EvaluationForm, as_typed, jobs_of, models_for, result_of
 
 TEMPLATES = "admin/surveys/evaluations/"
 
@@ -64,7 +65,7 @@ def download(request: HttpRequest, study: Study, number: int) -> FileResponse:
     """What `evaluate_explanations --out` writes."""
     result, out = result_of(get_object_or_404(jobs_of(study), pk=number, state=Job.State.DONE)), io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files_of(result).items():
+        for name, content in evaluation_files(result).items():
             archive.writestr(name, content)
     out.seek(0)
     return FileResponse(out, as_attachment=True, filename=f"{study.slug}-{result['name']}.zip")

@@ -7,9 +7,7 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
-from analysis.output.findings import finding_files, with_pictures
 from explain.evaluation import EVALUATIONS, Available, checked_options
-from explain.evaluation.results import text_files
 from explain.options import OptionError
 from surveys import files
 from surveys.errors import StudyError
@@ -73,11 +71,6 @@ def start(study: Study, recipe: Recipe) -> Job:
 def result_of(job: Job) -> dict[str, Any]:
     """An `Evaluation` as JSON, with a picture of each plot."""
     return json.loads(files.read(str(Artifact.objects.get(key=job.key).file)))
-
-
-def files_of(result: Mapping[str, Any]) -> dict[str, bytes]:
-    pictured = with_pictures(result)
-    return text_files(pictured) | finding_files(pictured)
 
 
 def as_typed(value: Any) -> str:

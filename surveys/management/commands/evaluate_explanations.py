@@ -10,11 +10,12 @@ from analysis.output import save_files
 from analysis.output.findings import finding_tables
 from analysis.output.terminal import print_table
 from explain.evaluation import EVALUATIONS
+from explain.evaluation.results import evaluation_files
 from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
-from surveys.workbench.evaluations import as_typed, files_of, recipe_for
+from surveys.workbench.evaluations import as_typed, recipe_for
 from surveys.workbench.makers.evaluation import evaluate
 
 
@@ -59,7 +60,7 @@ class Command(StudyCommand):
         for table in finding_tables(evaluation):
             print_table(table, console, simulated=False)
         if options["out"]:
-            save_files(files_of(evaluation), options["out"])
+            save_files(evaluation_files(evaluation), options["out"])
             self.stdout.write(f"Tables and plots: {options['out'] / name}.md")
 
 
