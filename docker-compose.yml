@@ -33,6 +33,7 @@ x-app: &app
     AWS_DEFAULT_REGION:
     AWS_ENDPOINT_URL:
     HF_TOKEN:
+    PROLIFIC_API_URL:
 
 # The web server migrates the database, so the others wait for it.
 x-background: &background

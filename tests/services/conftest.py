@@ -35,9 +35,11 @@ class Gate:
 
     def __init__(self, folder, slug, data_folder):
         self.folder, self.slug = folder, slug
-        method = {"python": "tests.services.methods.gated", "options": {"gate": str(folder)}}
-        block = {"ask": "choose_model", "models": IMAGE_MODELS, "methods": ["gated", "occlusion"], "items": 2}
-        self.file = write_study(data_folder, study_data([block], slug=slug, methods={"gated": method}))
+        # An own method is first tried on one example of each model. Two copies leave jobs in the queue meanwhile.
+        gated = "tests.services.methods.gated"
+        methods = {f"gated{n}": {"python": gated, "options": {"gate": str(folder), "copy": n}} for n in (1, 2)}
+        block = {"ask": "choose_model", "models": IMAGE_MODELS, "methods": [*methods], "items": 2}
+        self.file = write_study(data_folder, study_data([block], slug=slug, methods=methods))
 
     def wait_for_workers(self, count):
         """The process ids of those that have come to the gate."""

@@ -7,7 +7,7 @@ from pathlib import Path
 PATIENCE_SECONDS = 120
 
 
-def gated(model, x, target, gate):
+def gated(model, x, target, gate, copy=0):
     """Leaves its process id in the folder `gate`, and waits for a file there called open."""
     (Path(gate) / f"{os.getpid()}.pid").touch()
     deadline = time.monotonic() + PATIENCE_SECONDS

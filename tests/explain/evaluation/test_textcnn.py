@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from captum.attr import LayerGradientXActivation
 
 import explain
 from explain.data import Examples
@@ -21,7 +22,13 @@ def test_batched_relevance_is_that_of_each_document_alone(method):
     relevance, means = documents.relevance(method, targets), documents.mean_vectors()
     for row, text in enumerate(texts):
         ids = classifier.prepare(text).x
-        words = torch.tensor(explain.attribute(classifier.module, ids, method, targets=[int(targets[row])]).scores[0])
+        if method == "lrp":
+            words = torch.tensor(explain.attribute(classifier.module, ids, method, targets=int(targets[row])).scores[0])
+        else:  # The TextCNN paper's saliency is the signed gradient, summed over each word.
+            saliency = LayerGradientXActivation(
+                classifier.module, classifier.module.embedding, multiply_by_inputs=False
+            )
+            words = saliency.attribute(ids[None], target=int(targets[row]))[0].sum(1).detach()
         vectors = classifier.module.embedding(ids).detach()
         np.testing.assert_allclose(relevance.weighted[row], (words[:, None] * vectors).mean(0), atol=1e-4)
         np.testing.assert_allclose(means[row], vectors.mean(0), atol=1e-5)
