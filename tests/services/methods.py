@@ -16,7 +16,7 @@ def gated(model, x, target, gate, copy=0):
     return x
 
 
-def asserting(model, x, target, gate):
+def asserting(model, x, target, gate, copy=0):
     """In the first process that runs it, the GPU seems to hit a device-side assert, which lasts as a real one does."""
     import torch
 
