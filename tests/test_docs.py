@@ -5,6 +5,8 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -56,15 +58,26 @@ def folder(tmp_path, small_data, monkeypatch):
     return tmp_path
 
 
-def test_the_tutorial(folder):
-    (folder / "reviews.yaml").write_text(examples("tutorial", "yaml")[0])
-    installation = Installation(folder / "var")
-    for line in examples("tutorial", "sh")[-1].splitlines():
-        installation.command(*shlex.split(line.removeprefix("python manage.py ")))
+def test_the_checkpoint_tutorial(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for code in examples("tutorial", "python"):
+        Path(re.match(r"# (\S+)", code)[1]).write_text(code)
+    Path("digits.yaml").write_text(examples("tutorial", "yaml")[0])
+    subprocess.run([sys.executable, "stand_in.py"], check=True)
+    installation = Installation(tmp_path / "var")
+    with Stack() as stack:
+        for arguments in commands(text_of("tutorial")):
+            if arguments == ["serve"]:
+                server = installation.serve(stack)
+            else:
+                printed = installation.command(*arguments)
+        assert "Participant link" in printed
+        with answering(server.port, "digits", 1):
+            pass
 
-    analyses = json.loads((folder / "report/results.json").read_text())["analyses"]
-    assert [(each["task"], each["n_participants"]) for each in analyses] == [("choose_model", 40), ("rank_trust", 40)]
-    assert all(contrast["difference"] > 0 for each in analyses for contrast in each["contrasts"])
+    [analysis] = json.loads(Path("report/results.json").read_text())["analyses"]
+    assert (analysis["n_participants"], analysis["n_items"]) == (40, 6)
+    assert max(analysis["methods"], key=lambda each: each["mean"])["method"] == "acd"
 
 
 def test_the_spreadsheet_tutorial(tmp_path, monkeypatch):
@@ -99,9 +112,12 @@ def test_the_new_question_type_is_short_and_works_from_the_survey_to_the_report(
         path = folder / re.search(r"clarity/\S+", code)[0]
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(code)
-    study = YAML(typ="safe").load(examples("tutorial", "yaml")[0])
-    study |= YAML(typ="safe").load(examples("new-question-type", "yaml")[0])
-    del study["models"]["lstm-weak"]
+    study = YAML(typ="safe").load(examples("new-question-type", "yaml")[0]) | {
+        "slug": "reviews",
+        "title": "Reviews",
+        "datasets": {"reviews": {"path": "reviews.csv"}},
+        "models": {"lstm": {"dataset": "reviews", "train": "lstm"}},
+    }
     installation = Installation(folder / "var", XAISTUDY_PLUGINS="clarity", PYTHONPATH=str(folder))
     installation.command("load_study", write_study(folder, study), "--open")
     with Stack() as stack, answering(installation.serve(stack).port, "reviews", 2):
