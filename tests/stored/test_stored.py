@@ -1,7 +1,8 @@
 """What a release stored opens whole in this version.
 
 Each backup holds the open study `kept` on made-up texts and shapes, with simulated participants who took it over HTTP:
-six finished, and one is under way. Its results stand beside it. A new stored format adds a pair, and changes none.
+six finished, and one is under way. Its results stand beside it. Each release adds a pair, and changes none.
+From 0.2.0 on, the study also has factors and a block of trials on imported items.
 """
 
 import json
@@ -29,20 +30,23 @@ progress.require_built(copy)
 """
 
 
-def numbers(results):
+def numbers(results, like):
+    """Those of the blocks that `like` has: a later release may analyse more of a study."""
+    results, blocks = json.loads(results), {each["block"] for each in json.loads(like).get("measures", ())}
     return [
         number
-        for analysis in json.loads(results)["analyses"]
+        for analysis in results["analyses"]
         for contrast in analysis["contrasts"]
         for number in (analysis["n_participants"], contrast["difference"], contrast["permutation"]["p"])
-    ]
+    ] + [cell["mean"] for each in results.get("measures", ()) if each["block"] in blocks for cell in each["cells"]]
 
 
 @pytest.mark.parametrize("backup", sorted(Path(__file__).parent.glob("*.zip")), ids=lambda path: path.stem)
 def test_a_stored_study_gives_its_results_goes_on_and_lends_its_models(backup, tmp_path):
     installation = Installation(tmp_path / "home")
     installation.command("restore", backup)
-    assert numbers(installation.results("kept")) == pytest.approx(numbers(backup.with_suffix(".json").read_text()))
+    stored = backup.with_suffix(".json").read_text()
+    assert numbers(installation.results("kept"), stored) == pytest.approx(numbers(stored, stored))
 
     [(token,)] = installation.query("SELECT token FROM surveys_participant WHERE state = 'active'")
     with Stack() as stack:
