@@ -19,7 +19,7 @@ def describe_study(study: Study, kind: Participant.Kind, entries: Sequence[Entry
     return " ".join(
         [
             _participants(kind, entries),
-            *([f"Rules declared in advance excluded participants for: {rules}."] if rules else []),
+            *([f"The grounds for exclusion were declared in advance: {rules}."] if rules else []),
             *describe_design(study),
             *([f"Stimuli were built with {software}."] if software else []),
             describe_freezing(study),

@@ -63,12 +63,20 @@ def _hypotheses(study: Study) -> Iterator[str]:
 
 
 def _measures(study: Study) -> Iterator[str]:
-    texts = {each.name: each.text for block in study.spec.trial_blocks.values() for each in block.questions}
-    texts |= {each.name: each.text for each in own_questions(study.spec)}
+    asked = [
+        *(each for block in study.spec.trial_blocks.values() for each in block.questions),
+        *own_questions(study.spec),
+    ]
+    texts = {each.name: f"“{each.text}”" for each in asked}
+    for scale in {each.scale for each in asked} - {""}:
+        ratings = dict.fromkeys(
+            f"“{each.text}”" + " (reversed)" * each.reverse for each in asked if each.scale == scale
+        )
+        texts[scale] = f"The mean of {', '.join(ratings)}"
     lines = []
     for each in outcomes_of(study.spec, study.items or ()):
         known = MEASURES.get(each.measure.rpartition(":")[2])
-        meaning = known.meaning if known else f"“{texts[each.measure]}”" if each.measure in texts else ""
+        meaning = known.meaning if known else texts.get(each.measure, "")
         if not meaning and each.measure.endswith(("_accuracy", "_error", "seconds")):
             meaning = "The time that a trial took." if "seconds" in each.measure else "That answer's own score."
         lines.append(f"- `{each.measure}` ({each.block}). {meaning}".rstrip())
