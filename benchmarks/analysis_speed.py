@@ -64,7 +64,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {"XAISTUDY_HOME": home, "DATABASE_URL": "", "DJANGO_SETTINGS_MODULE": "studyserver.settings"}
         study = YAML().load(Path("surveys/presets/demo.yaml"))
-        study["blocks"] += [dict(block) for block in study["blocks"][:2]]
+        study["blocks"] += [dict(block) for block in study["blocks"] if "methods" in block][:2]
         YAML().dump(study, Path(home, "study.yaml"))
         run("manage.py", "load_study", f"{home}/study.yaml")
         print("| Participants | Source | Time | Peak memory |\n| --- | --- | --- | --- |")
