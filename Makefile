@@ -8,8 +8,9 @@ demo: .venv/demo
 
 install: .venv/dev
 
+# One process more than two cores, since the tests of servers spend much of their time waiting.
 test: .venv/dev
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(BIN)/python -m pytest -n 3 --dist loadfile
 
 check: .venv/dev
 	$(BIN)/ruff check .
