@@ -1,6 +1,5 @@
 """A participant's whole sequence of pages, from the study's seed and their slot."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 from surveys.design import Assignment, Levels, applies, assign, seeded
@@ -47,9 +46,8 @@ def condition_of(spec: StudySpec, slot: int) -> str:
 
 def first_slots(spec: StudySpec) -> dict[str, int]:
     """The first slot of each condition, in the order of their names."""
-    cells = math.prod(len(factor.between) or 1 for factor in spec.factors.values())
     arms = max((len(block.methods) for block in spec.explanation_blocks.values()), default=1)
-    return dict(sorted({condition_of(spec, slot): slot for slot in reversed(range(cells * arms))}.items()))
+    return dict(sorted({condition_of(spec, slot): slot for slot in reversed(range(spec.between_cells * arms))}.items()))
 
 
 def balance_key(spec: StudySpec, items: Items, slot: int) -> list[object]:

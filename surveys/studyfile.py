@@ -139,7 +139,7 @@ def _collect(source: Path, pattern: str | None, item_sets: Sequence[ItemSet]) ->
         else:
             pack(source, packed, pattern=pattern or None)
         zipped = (source.is_dir() or bool(item_sets)) and source.suffix.lower() != ".zip"
-        return Upload(source.resolve().name + ".zip" * zipped, files.store("sources", packed))
+        return Upload(source.resolve().name + ".zip" * zipped, files.store(files.UPLOADS, packed))
 
 
 def _package_folder(package: str) -> Path:

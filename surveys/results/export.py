@@ -9,12 +9,12 @@ from analysis.output.r_script import r_script
 from analysis.output.table import csv_file
 from surveys.models import Participant, Study
 from surveys.results.description import describe_study
-from surveys.results.questionnaires import Replies, replies_of
+from surveys.results.questionnaires import Replies
 from surveys.results.report import study_results
-from surveys.results.responses import tidy_table
 from surveys.results.roster import Entry
-from surveys.results.trial_measures import comparison_rows, covariates_of
-from surveys.results.trial_table import item_table, trial_table, with_protocol_decisions
+from surveys.results.sources import StudyTables, study_tables
+from surveys.results.trial_measures import covariates_of
+from surveys.results.trial_table import item_table, with_protocol_decisions
 from surveys.spec import StudySpec
 from surveys.spec.outcomes import own_questions
 from surveys.trials.question import Question
@@ -69,17 +69,16 @@ REPLIES = {
 
 
 def export_files(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> dict[str, bytes]:
-    trials, replies = trial_table(study, kind, entries), replies_of(study, kind)
-    tidy = tidy_table(study, kind, entries, comparison_rows(study.spec, trials))
+    tables = study_tables(study, kind, entries)
     people = ((e.code, e.condition, e.outcome, e.exclusion, "; ".join(e.flags), e.progress, e.minutes) for e in entries)
     items = item_table(study)
     return {
-        **_counted_and_all("responses", {name: tidy[name] for name in RESPONSES}),
-        **_counted_and_all("trials", with_protocol_decisions(trials, study, kind, entries)),
+        **_counted_and_all("responses", {name: tables.tidy[name] for name in RESPONSES}),
+        **_counted_and_all("trials", with_protocol_decisions(tables.trials, study, kind, entries)),
         "items.csv": _csv(items, zip(*items.values(), strict=True)),
         "participants.csv": _csv(PARTICIPANTS, people),
-        **_questionnaire_files(study, entries, replies),
-        **_model_files(study, kind, entries),
+        **_questionnaire_files(study, entries, tables.replies),
+        **_model_files(study, kind, entries, tables),
         "codebook.md": _codebook(study, kind, entries).encode(),
     }
 
@@ -90,13 +89,15 @@ def _counted_and_all(name: str, table: Mapping[str, list[Any]]) -> dict[str, byt
     return {f"{name}.csv": _csv(table, counted), f"{name}_all.csv": _csv(table, rows)}
 
 
-def _model_files(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> dict[str, bytes]:
+def _model_files(
+    study: Study, kind: Participant.Kind, entries: Sequence[Entry], tables: StudyTables
+) -> dict[str, bytes]:
     """The script has the formulas that the report ended up with, so it takes the analysis to write it."""
     if not any(entry.counts for entry in entries):
         return {}
-    results, trials, replies = study_results(study, kind, entries)
+    results, trials = study_results(study, kind, entries, tables)
     files = {"analysis.R": r_script(results, trials).encode()}
-    if study.spec.analysis.model and (covariates := covariates_of(study.spec, replies)):
+    if study.spec.analysis.model and (covariates := covariates_of(study.spec, tables.replies)):
         rows = ([entry.code, *(each.get(entry.code) for each in covariates.values())] for entry in entries)
         files["covariates.csv"] = _csv(["participant", *covariates], rows)
     return files

@@ -1,6 +1,5 @@
 """The scenario that a sample-size plan simulates for one of a study's blocks or hypotheses."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any
@@ -15,7 +14,7 @@ from surveys.errors import StudyError
 from surveys.items.item import WRONG
 from surveys.models import Participant, Study
 from surveys.results.roster import roster
-from surveys.results.sources import study_answers, why_no_results
+from surveys.results.sources import study_answers, study_tables, why_no_results
 from surveys.spec.analysis import DeclaredHypothesis
 from surveys.spec.outcomes import METHOD, Outcome, outcomes_of, resolve
 from surveys.trials import ExplanationBlock, Trials
@@ -100,7 +99,7 @@ def study_pilot(study: Study, kind: Participant.Kind, target: Target) -> Respons
     entries = roster(study, kind)
     if reason := why_no_results(study, kind, entries):
         raise StudyError(reason)
-    responses, trials, _ = study_answers(study, kind, entries)
+    responses, trials = study_answers(study, kind, entries, study_tables(study, kind, entries))
     outcome = target.outcome
     if block := next((each for each in trials.blocks if each.name == outcome.block), None):
         return responses_of(block, outcome.measure, target.factor, _levels(target))
@@ -166,7 +165,7 @@ def cells_between(study: Study, target: Target) -> int:
     """The number of participants in a full set of the between-subject conditions."""
     block = study.spec.blocks[target.place]
     arms = len(block.methods) // block.methods_each if isinstance(block, ExplanationBlock) else 1
-    return arms * math.prod(len(factor.between) or 1 for factor in study.spec.factors.values())
+    return arms * study.spec.between_cells
 
 
 def _levels(target: Target) -> list[str]:

@@ -1,6 +1,5 @@
 """The design and the analysis plan as Markdown, from the study's description alone."""
 
-import math
 from collections.abc import Iterator
 from importlib.metadata import version
 
@@ -87,7 +86,7 @@ def _measures(study: Study) -> Iterator[str]:
 def _sample(spec: StudySpec) -> str:
     if not (total := spec.recruitment.max_participants):
         return "No sample size is set. Set `recruitment.max_participants` before you register this plan."
-    cells = math.prod(len(factor.between) or 1 for factor in spec.factors.values())
+    cells = spec.between_cells
     each = f", about {total / cells:.0f} in each of the {cells} between-subject cells" * (cells > 1)
     return (
         f"Recruitment stops when {counted(total, 'participant')} have completed the study and are not excluded{each}. "

@@ -18,9 +18,9 @@ from surveys.models import Participant, Study
 from surveys.results.deletion import deletion_sections
 from surveys.results.description import describe_study
 from surveys.results.flow import flow_section
-from surveys.results.questionnaires import Replies, questionnaire_section
+from surveys.results.questionnaires import questionnaire_section
 from surveys.results.roster import Entry
-from surveys.results.sources import study_answers, why_no_results
+from surveys.results.sources import StudyTables, study_answers, study_tables, why_no_results
 from surveys.results.trial_measures import covariates_of, declared_hypotheses
 from surveys.spec.outcomes import own_questions
 from surveys.storage import written_whole
@@ -44,17 +44,16 @@ def study_results(
     study: Study,
     kind: Participant.Kind,
     entries: Sequence[Entry],
+    tables: StudyTables,
     reference: str | None = None,
     chance: float | None = None,
-) -> tuple[Results, Trials, Replies]:
-    """With the trials and the questionnaires' replies that they rest on."""
-    if reason := why_no_results(study, kind, entries):
-        raise StudyError(reason)
-    responses, trials, replies = study_answers(study, kind, entries)
+) -> tuple[Results, Trials]:
+    """With the trials that they rest on."""
+    responses, trials = study_answers(study, kind, entries, tables)
     declared, count = study.spec.analysis, sum(entry.counts for entry in entries)
     parts: list[Task | Block] = [*(responses.tasks if responses else ()), *trials.blocks]
     if all(part.excluded.all() for part in parts):
-        return Results(kind == Participant.Kind.SIMULATED, count, len(entries) - count), trials, replies
+        return Results(kind == Participant.Kind.SIMULATED, count, len(entries) - count), trials
     results = analyze(
         responses,
         trials=replace(trials, reference=declared.reference),
@@ -62,9 +61,9 @@ def study_results(
         chance=chance,
         hypotheses=declared_hypotheses(study),
         model=declared.model,
-        covariates=covariates_of(study.spec, replies) if declared.model else None,
+        covariates=covariates_of(study.spec, tables.replies) if declared.model else None,
     )
-    return results, trials, replies
+    return results, trials
 
 
 def study_report(
@@ -74,10 +73,13 @@ def study_report(
     reference: str | None = None,
     chance: float | None = None,
 ) -> Report:
-    results, _, replies = study_results(study, kind, entries, reference, chance)
+    if reason := why_no_results(study, kind, entries):
+        raise StudyError(reason)
+    tables = study_tables(study, kind, entries)
+    results, _ = study_results(study, kind, entries, tables, reference, chance)
     sections = [*deletion_sections(study, results), flow_section(entries)]
     if questions := own_questions(study.spec):
-        sections.append(questionnaire_section(questions, replies, entries))
+        sections.append(questionnaire_section(questions, tables.replies, entries))
     return Report(results, study.spec.title, sections, describe_study(study, kind, entries))
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from surveys.results.questionnaires import Replies, replies_of
 from surveys.results.responses import tidy_table
 from surveys.results.roster import Entry
 from surveys.results.trial_measures import comparison_rows, protocol_blocks, study_trials
-from surveys.results.trial_table import trial_table
+from surveys.results.trial_table import Columns, trial_table
 
 
 @contextmanager
@@ -69,16 +69,28 @@ def _with_numbers(table: DataTable, names: Sequence[str]) -> dict[str, Sequence[
     }
 
 
-def study_answers(
-    study: Study, kind: Participant.Kind, entries: Sequence[Entry]
-) -> tuple[Responses | None, Trials, Replies]:
-    """The protocols' responses, the measures of the trials and the questionnaires, and the replies to the latter."""
+@dataclass(frozen=True)
+class StudyTables:
+    """A study's answers as they are read from the database, for the export and the analysis alike."""
+
+    trials: Columns
+    replies: Replies
+    tidy: Columns
+
+
+def study_tables(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> StudyTables:
     trials, replies = trial_table(study, kind, entries), replies_of(study, kind)
-    tidy = tidy_table(study, kind, entries, comparison_rows(study.spec, trials))
-    responses = parse_responses(tidy, source=f"Study {study.slug!r}") if tidy["value"] else None
-    found = study_trials(study, kind, entries, trials, replies)
+    return StudyTables(trials, replies, tidy_table(study, kind, entries, comparison_rows(study.spec, trials)))
+
+
+def study_answers(
+    study: Study, kind: Participant.Kind, entries: Sequence[Entry], tables: StudyTables
+) -> tuple[Responses | None, Trials]:
+    """The protocols' responses, and the measures of the trials and the questionnaires."""
+    responses = parse_responses(tables.tidy, source=f"Study {study.slug!r}") if tables.tidy["value"] else None
+    found = study_trials(study, kind, entries, tables.trials, tables.replies)
     by_factor = protocol_blocks(study.spec, entries, responses) if responses else ()
-    return responses, replace(found, blocks=(*by_factor, *found.blocks)), replies
+    return responses, replace(found, blocks=(*by_factor, *found.blocks))
 
 
 def why_no_results(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> str:

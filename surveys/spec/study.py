@@ -1,5 +1,6 @@
 """The one description of a study. The YAML file and the admin's forms both produce it."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
@@ -151,6 +152,11 @@ class StudySpec(SpecModel):
             return list(dict.fromkeys(view for method in block.methods for view in block.views(item, method)))
         source = self.items[block.items] if isinstance(block, Trials) else None
         return list(views_of(source, item).values()) if isinstance(source, ComputedItems) else []
+
+    @property
+    def between_cells(self) -> int:
+        """How many combinations of levels the between-subject factors make."""
+        return math.prod(len(factor.between) or 1 for factor in self.factors.values())
 
     @cached_property
     def unused_factors(self) -> frozenset[str]:

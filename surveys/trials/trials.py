@@ -83,9 +83,13 @@ class Trials(Block):
         return [question for question in self.questions if question.kind is Decision]
 
     @property
+    def shows_explanation(self) -> bool:
+        """Whether a step shows the explanation that the factor of that name picks."""
+        return any(shown.part == EXPLANATION for step in self.steps for shown in step.show)
+
+    @property
     def factors(self) -> set[str]:
-        explained = any(shown.part == EXPLANATION for step in self.steps for shown in step.show)
-        return super().factors | ({EXPLANATION} if explained else set())
+        return super().factors | ({EXPLANATION} if self.shows_explanation else set())
 
     def conditions(self) -> Iterator[tuple[str, When]]:
         yield from super().conditions()

@@ -227,8 +227,7 @@ class FactorEditor(RenamingEditor):
 
 
 def shows_explanation(spec: StudySpec) -> bool:
-    steps = (step for block in spec.trial_blocks.values() for step in block.steps)
-    return any(shown.part == EXPLANATION for step in steps for shown in step.show)
+    return any(block.shows_explanation for block in spec.trial_blocks.values())
 
 
 class BlockEditor(Editor):

@@ -61,7 +61,7 @@ def path_of(file: Any) -> Path:
 
 
 def keep(file: UploadedFile) -> Upload:
-    return Upload(str(file.name), files.store("sources", file))
+    return Upload(str(file.name), files.store(files.UPLOADS, file))
 
 
 def _zip_folder(file: UploadedFile) -> UploadedFile:

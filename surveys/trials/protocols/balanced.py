@@ -146,10 +146,6 @@ class ClassChoiceBlock(BalancedBlock):
             )
         return super().choose_items(pool, rng)
 
-    def with_another(self, item: Item, example: int, pool: Pool, rng: random.Random) -> Item:
-        other = pool.stand_in(example, model := self.models[0], rng)
-        return replace(item, examples=[other], facts=item.facts | self.facts(pool.predictions[model], other))
-
     def facts(self, predictions: Predictions, example: int) -> dict[str, Any]:
         outputs = predictions.candidates(example, self.candidates)
         return super().facts(predictions, example) | {
