@@ -27,7 +27,7 @@ def populate(total: int) -> None:
     django.setup()
     from django.db import transaction
 
-    from surveys.models import Answer, Participant, Study, Trial
+    from surveys.models import Answer, Participant, ParticipantPage, Study
     from surveys.participant.simulation import simulate_participant
 
     study = Study.objects.get()
@@ -35,22 +35,22 @@ def populate(total: int) -> None:
         while study.participants.count() < min(total, ORIGINALS):
             simulate_participant(study, {"acd": 0.3, "cd": 0.2})
         # The rest are copies with times of their own: filling in 450,000 forms would take minutes.
-        runs = [list(run.trials.select_related("answer")) for run in study.participants.filter(number__lte=ORIGINALS)]
-        answers = [{trial.position: trial.answer for trial in run if hasattr(trial, "answer")} for run in runs]
+        runs = [list(run.pages.select_related("answer")) for run in study.participants.filter(number__lte=ORIGINALS)]
+        answers = [{page.position: page.answer for page in run if hasattr(page, "answer")} for run in runs]
         rng = random.Random(0)
         for number in range(study.participants.count() + 1, total + 1):
-            trials, given = runs[number % len(runs)], answers[number % len(runs)]
-            copy = Participant.objects.get(pk=trials[0].participant_id)
+            pages, given = runs[number % len(runs)], answers[number % len(runs)]
+            copy = Participant.objects.get(pk=pages[0].participant_id)
             copy.pk, copy.number, copy.token = None, number, str(number)
             copy.exclusion = "too fast" if number % 20 == 0 else ""
             copy.save()
-            for trial in trials:
-                trial.pk, trial.participant = None, copy
-            Trial.objects.bulk_create(trials)
+            for page in pages:
+                page.pk, page.participant = None, copy
+            ParticipantPage.objects.bulk_create(pages)
             Answer.objects.bulk_create(
-                Answer(trial_id=trial.pk, value=given[trial.position].value, seconds=round(rng.uniform(3, 40), 3))
-                for trial in trials
-                if trial.position in given
+                Answer(page_id=page.pk, value=given[page.position].value, seconds=round(rng.uniform(3, 40), 3))
+                for page in pages
+                if page.position in given
             )
 
 

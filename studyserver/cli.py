@@ -5,19 +5,18 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import ManagementUtility, get_commands
+from django.core.management import ManagementUtility, find_commands
+
+from surveys import management
 
 
-class Utility(ManagementUtility):
-    def main_help_text(self, commands_only: bool = False) -> str:
-        """Our commands first, each with what it does, and then the few of Django's that an operator needs."""
-        if commands_only:
-            return super().main_help_text(commands_only)
-        ours = sorted(name for name, app in get_commands().items() if app == "surveys")
-        lines = [f"Usage: {self.prog_name} COMMAND [options]. COMMAND --help lists the options.", ""]
-        lines += [f"  {name:<{max(map(len, ours))}}  {_summary(name)}" for name in ours]
-        lines += ["", "For accounts there are Django's createsuperuser and changepassword."]
-        return "\n".join([*lines, f"`{self.prog_name} help --commands` lists every command, Django's included."])
+def overview(program: str) -> str:
+    """Our commands first, each with what it does, and then the few of Django's that an operator needs."""
+    ours = sorted(find_commands(management.__path__[0]))
+    lines = [f"Usage: {program} COMMAND [options]. COMMAND --help lists the options.", ""]
+    lines += [f"  {name:<{max(map(len, ours))}}  {_summary(name)}" for name in ours]
+    lines += ["", "For accounts there are Django's createsuperuser and changepassword."]
+    return "\n".join([*lines, f"`{program} help --commands` lists every command, Django's included."])
 
 
 def _summary(command: str) -> str:
@@ -35,4 +34,9 @@ def main() -> None:
         settings.INSTALLED_APPS  # noqa: B018 - loads the settings, whose errors Django would show as a traceback
     except ImproperlyConfigured as error:
         sys.exit(f"A setting is wrong: {error}")
-    Utility().execute()
+    utility = ManagementUtility()
+    # Django would load the models, and with them the study file's schema, just to list the commands.
+    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        print(overview(utility.prog_name))
+    else:
+        utility.execute()

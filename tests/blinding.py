@@ -54,9 +54,7 @@ def skeletons(study, visitors, within=None):
     found = defaultdict(set)
     for visitor in visitors:
         token = visitor.screen.url.split("/")[2]
-        trials = {
-            trial.position: trial for trial in Participant.objects.get(token=token).trials.filter(kind="question")
-        }
+        trials = {trial.position: trial for trial in Participant.objects.get(token=token).pages.filter(kind="question")}
         for screen in visitor.seen:
             if trial := trials.get(int(screen.hidden.get("page", -1))):
                 html = re.sub(r'<link rel="prefetch"[^>]*>', "", screen.html).replace(token, "")

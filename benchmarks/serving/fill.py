@@ -1,8 +1,8 @@
-"""Copies a finished participant, with trials and answers, many times over. It runs inside `xaistudy shell`."""
+"""Copies a finished participant, with pages and answers, many times over. It runs inside `xaistudy shell`."""
 
 from django.db import connection, models, transaction
 
-from surveys.models import Answer, Participant, Trial
+from surveys.models import Answer, Participant, ParticipantPage
 
 FIRST = 1_000_000
 
@@ -12,7 +12,7 @@ def fill(count: int, original: int = 0) -> None:
     last = Participant.objects.aggregate(seat=models.Max("seat"), number=models.Max("number"))
     # Ids far above those in use, which new participants will not reach.
     first = FIRST * (1 + original)
-    person, trial = f"{first} + n", f"{first} + n * {finished.length} + t.position"
+    person, page = f"{first} + n", f"{first} + n * {finished.length} + t.position"
     own = {
         "id": person,
         "token": f"'copy' || ({person})",
@@ -21,9 +21,9 @@ def fill(count: int, original: int = 0) -> None:
     }
     with transaction.atomic():
         _copy(Participant, count, own, f"WHERE s.id = {finished.pk}")
-        mine = f"surveys_trial t WHERE t.participant_id = {finished.pk}"
-        _copy(Trial, count, {"id": trial, "participant_id": person}, f"CROSS JOIN {mine} AND t.id = s.id")
-        _copy(Answer, count, {"trial_id": trial}, f"CROSS JOIN {mine} AND t.id = s.trial_id")
+        mine = f"surveys_participantpage t WHERE t.participant_id = {finished.pk}"
+        _copy(ParticipantPage, count, {"id": page, "participant_id": person}, f"CROSS JOIN {mine} AND t.id = s.id")
+        _copy(Answer, count, {"page_id": page}, f"CROSS JOIN {mine} AND t.id = s.page_id")
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")  # As it would have done by itself over a study's course.
 

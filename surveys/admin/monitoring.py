@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from surveys.admin.pages import render_page, study_page
 from surveys.admin.records import in_words
-from surveys.models import Participant, Study, Trial
+from surveys.models import Participant, ParticipantPage, Study
 from surveys.recruitment.funnel import FUNNEL_FIELDS, count_pages
 from surveys.sequence import describe_levels
 from surveys.trials.base import Answered, Block, PageKind
@@ -58,21 +58,20 @@ def participants(request: HttpRequest, study: Study) -> HttpResponse:
 @study_page("participants/<int:participant_id>/", "participant")
 def participant(request: HttpRequest, study: Study, participant_id: int) -> HttpResponse:
     person = get_object_or_404(_with_outcomes(study), pk=participant_id)
-    trials = person.trials.filter(answer__isnull=False).select_related("answer").order_by("position")
+    pages = person.pages.filter(answer__isnull=False).select_related("answer").order_by("position")
     blocks = []
-    for place, group in groupby(trials, key=lambda trial: trial.block):
+    for place, group in groupby(pages, key=lambda page: page.block):
         block, own, scores = study.spec.blocks[place or 0], list(group), defaultdict(list)
         answers = [
-            Answered(trial.page, trial.answer.value, trial.answer.seconds, trial.position)
-            for trial in own
-            if trial.kind == PageKind.QUESTION
+            Answered(page.content, page.answer.value, page.answer.seconds, page.position)
+            for page in own
+            if page.kind == PageKind.QUESTION
         ]
         for measure in block.measures(answers):
             if not measure.name:
                 scores[measure.source.position].append(measure)
         rows = [
-            (trial, in_words(study, trial.answer), scores[trial.position], _remarks(study, block, trial))
-            for trial in own
+            (page, in_words(study, page.answer), scores[page.position], _remarks(study, block, page)) for page in own
         ]
         blocks.append((_block_name(study, place), rows))
     minutes = person.finished_at and (person.finished_at - person.started_at).total_seconds() / 60
@@ -80,12 +79,12 @@ def participant(request: HttpRequest, study: Study, participant_id: int) -> Http
     return render_page(request, study, "admin/surveys/participant.html", context)
 
 
-def _remarks(study: Study, block: Block, trial: Trial) -> list[str]:
+def _remarks(study: Study, block: Block, page: ParticipantPage) -> list[str]:
     """For a page that no protocol scores: whether its decisions were right, and its within-subject levels."""
-    if (levels := trial.page.facts.get("levels")) is None:
-        return [trial.method]
-    decisions = (prompt for prompt in block.prompts(trial.page) if prompt.options and prompt.right)
-    verdicts = ["right" if prompt.is_right(trial.answer.value) else "wrong" for prompt in decisions]
+    if (levels := page.content.facts.get("levels")) is None:
+        return [page.method]
+    decisions = (prompt for prompt in block.prompts(page.content) if prompt.options and prompt.right)
+    verdicts = ["right" if prompt.is_right(page.answer.value) else "wrong" for prompt in decisions]
     return [
         *verdicts,
         describe_levels({name: each for name, each in levels.items() if study.spec.factors[name].within}),

@@ -72,34 +72,34 @@ class ParticipantAdmin(ReadOnlyAdmin):
 
 @admin.register(Answer)
 class AnswerAdmin(ReadOnlyAdmin):
-    study_path = "trial__participant__study"
+    study_path = "page__participant__study"
     list_display = ["participant", "study", "page", "item", "method", "answer", "seconds", "answered_at"]
     list_filter = [StudyFilter]
     list_select_related = False
     sortable_by = ()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Answer]:
-        mine = Answer.objects.filter(trial__participant__study__in=Study.objects.visible_to(request.user))
+        mine = Answer.objects.filter(page__participant__study__in=Study.objects.visible_to(request.user))
         # Not joined, so that the database sorts narrow rows.
-        return mine.prefetch_related("trial__participant__study")
+        return mine.prefetch_related("page__participant__study")
 
     def participant(self, answer: Answer) -> str:
-        return link_to(answer.trial.participant)
+        return link_to(answer.page.participant)
 
     def study(self, answer: Answer) -> str:
-        return answer.trial.participant.study.slug
+        return answer.page.participant.study.slug
 
     def page(self, answer: Answer) -> int:
-        return answer.trial.position + 1
+        return answer.page.position + 1
 
     def item(self, answer: Answer) -> str:
-        return answer.trial.item
+        return answer.page.item
 
     def method(self, answer: Answer) -> str:
-        return answer.trial.method
+        return answer.page.method
 
     def answer(self, answer: Answer) -> str:
-        return Truncator("; ".join(in_words(answer.trial.participant.study, answer))).chars(200)
+        return Truncator("; ".join(in_words(answer.page.participant.study, answer))).chars(200)
 
 
 def link_to(participant: Participant) -> str:
@@ -109,7 +109,7 @@ def link_to(participant: Participant) -> str:
 
 def in_words(study: Study, answer: Answer) -> list[str]:
     """Each answer on the page, with the wording that its question had."""
-    prompts = study.spec.blocks[answer.trial.block or 0].prompts(answer.trial.page)
+    prompts = study.spec.blocks[answer.page.block or 0].prompts(answer.page.content)
     said = (
         (each.text.rstrip(":"), each.said(answer.value) if each.reply(answer.value) is not None else "(skipped)")
         for each in prompts

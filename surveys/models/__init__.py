@@ -1,6 +1,6 @@
 from surveys.models.explorations import Exploration
 from surveys.models.library import Artifact, RegisteredCode
-from surveys.models.participation import Answer, Participant, RecruitmentId, Trial
+from surveys.models.participation import Answer, Participant, ParticipantPage, RecruitmentId
 from surveys.models.payment import Bonus, BonusPayment, ProlificStudy, Submission
 from surveys.models.studies import Job, Researcher, SourceFile, Stimulus, Study
 from surveys.models.workers import Worker
@@ -13,6 +13,7 @@ __all__ = [
     "Exploration",
     "Job",
     "Participant",
+    "ParticipantPage",
     "ProlificStudy",
     "RecruitmentId",
     "RegisteredCode",
@@ -21,6 +22,5 @@ __all__ = [
     "Stimulus",
     "Study",
     "Submission",
-    "Trial",
     "Worker",
 ]

@@ -1,14 +1,10 @@
-from typing import TYPE_CHECKING
-
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from surveys.models.studies import Study
-
-if TYPE_CHECKING:
-    from surveys.trials import Page
+from surveys.trials.base import Page, PageKind
 
 
 class Participant(models.Model):
@@ -40,7 +36,7 @@ class Participant(models.Model):
     condition = models.CharField(max_length=500, blank=True)
     state = models.CharField(max_length=20, choices=State, default=State.ACTIVE)
     position = models.PositiveIntegerField(default=0)
-    """Of the current trial."""
+    """Of the current page."""
     length = models.PositiveIntegerField()
     skipped = models.JSONField(default=list, blank=True)
     """The positions that an answer led past, such as a second try that was not needed."""
@@ -101,10 +97,10 @@ class RecruitmentId(models.Model):
         return f"id of {self.participant}"
 
 
-class Trial(models.Model):
+class ParticipantPage(models.Model):
     """One page of a participant's sequence, stored when they consent. A trial of several steps has a row a step."""
 
-    participant = models.ForeignKey(Participant, models.CASCADE, related_name="trials", db_index=False)
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="pages", db_index=False)
     position = models.PositiveIntegerField()
     block = models.PositiveSmallIntegerField(null=True)
     kind = models.CharField(max_length=20)
@@ -114,20 +110,18 @@ class Trial(models.Model):
     facts = models.JSONField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(name="one_trial_per_position", fields=["participant", "position"])]
+        constraints = [models.UniqueConstraint(name="one_page_per_position", fields=["participant", "position"])]
 
     def __str__(self) -> str:
         return f"page {self.position + 1}"
 
     @property
-    def page(self) -> "Page":
-        from surveys.trials.base import Page, PageKind
-
+    def content(self) -> Page:
         return Page(PageKind(self.kind), tuple(self.stimuli), self.item, self.method, self.facts)
 
 
 class Answer(models.Model):
-    trial = models.OneToOneField(Trial, models.CASCADE, primary_key=True, related_name="answer")
+    page = models.OneToOneField(ParticipantPage, models.CASCADE, primary_key=True, related_name="answer")
     value = models.JSONField()
     seconds = models.FloatField(null=True, blank=True)
     """From when the pictures were ready, less the time that the tab was hidden."""
@@ -139,4 +133,4 @@ class Answer(models.Model):
     answered_at = models.DateTimeField("answered", default=timezone.now)
 
     def __str__(self) -> str:
-        return f"answer to {self.trial}"
+        return f"answer to {self.page}"

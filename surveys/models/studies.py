@@ -1,8 +1,7 @@
 import json
 import uuid
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -12,10 +11,8 @@ from django.db.models import Q
 from django.urls import reverse
 
 from surveys.models.library import Artifact
-
-if TYPE_CHECKING:
-    from surveys.spec import StudySpec
-    from surveys.trials import Item
+from surveys.spec import StudySpec, parse_spec
+from surveys.trials import Item
 
 
 class Researcher(AbstractUser):
@@ -85,13 +82,13 @@ class Study(models.Model):
         return self.slug
 
     @property
-    def spec(self) -> "StudySpec":
-        return _parse(self.spec_json, self.items_json).spec
+    def spec(self) -> StudySpec:
+        return _parse(self.spec_json, self.items_json)[0]
 
     @property
-    def items(self) -> "list[list[Item]]":
+    def items(self) -> list[list[Item]]:
         """Each block's items, once they are chosen."""
-        return _parse(self.spec_json, self.items_json).items
+        return _parse(self.spec_json, self.items_json)[1]
 
     @property
     def link(self) -> str:
@@ -107,20 +104,10 @@ class Study(models.Model):
         return Artifact.objects.filter(key=self.artifacts.get(kind, {}).get(name, "")).first()
 
 
-@dataclass(frozen=True)
-class _Parsed:
-    spec: "StudySpec"
-    items: "list[list[Item]]"
-
-
 @lru_cache(maxsize=64)
-def _parse(spec_json: str, items_json: str) -> _Parsed:
-    # Imported here so that commands that read no study start without pydantic.
-    from surveys.spec import parse_spec
-    from surveys.trials import Item
-
+def _parse(spec_json: str, items_json: str) -> tuple[StudySpec, list[list[Item]]]:
     items = [[Item(**item) for item in block] for block in json.loads(items_json)]
-    return _Parsed(parse_spec(json.loads(spec_json), stored=True), items)
+    return parse_spec(json.loads(spec_json), stored=True), items
 
 
 class SourceFile(models.Model):

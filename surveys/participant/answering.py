@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from surveys.models import Answer, Participant, Trial
+from surveys.models import Answer, Participant, ParticipantPage
 from surveys.participant.queries import move_on
 from surveys.recruitment.admission import reseat
 from surveys.recruitment.earnings import bonus_cents
@@ -13,14 +13,14 @@ from surveys.recruitment.flags import flags_of, rule_reason
 from surveys.trials import Move
 
 
-def complete_page(participant: Participant, trial: Trial, answer: Answer | None) -> bool:
+def complete_page(participant: Participant, page: ParticipantPage, answer: Answer | None) -> bool:
     """False if another request completed this page first, whose answer then stands. Updates `participant`."""
-    while participant.state == Participant.State.ACTIVE and participant.position == trial.position:
+    while participant.state == Participant.State.ACTIVE and participant.position == page.position:
         if participant.needs_seat:
             reseat(participant)
-        changes = progress_after(participant, trial, answer)
+        changes = progress_after(participant, page, answer)
         if "state" in changes:
-            earlier = Answer.objects.filter(trial__participant=participant).select_related("trial")
+            earlier = Answer.objects.filter(page__participant=participant).select_related("page")
             changes |= verdict(participant, changes, [*earlier, answer] if answer else list(earlier))
         if move_on(participant, changes, answer):
             vars(participant).update(changes)
@@ -29,15 +29,15 @@ def complete_page(participant: Participant, trial: Trial, answer: Answer | None)
     return False
 
 
-def progress_after(participant: Participant, trial: Trial, answer: Answer | None) -> dict[str, Any]:
+def progress_after(participant: Participant, page: ParticipantPage, answer: Answer | None) -> dict[str, Any]:
     """The participant's fields that change when this page is done. They include the state if the run ends here."""
     spec, move = participant.study.spec, Move()
-    if answer and trial.block is not None:
-        move = spec.blocks[trial.block].move(trial.page, answer.value)
-    now, position, end = timezone.now(), trial.position + move.pages, move.end
+    if answer and page.block is not None:
+        move = spec.blocks[page.block].move(page.content, answer.value)
+    now, position, end = timezone.now(), page.position + move.pages, move.end
     changes: dict[str, Any] = {"position": position, "seen_at": now}
     if move.pages > 1:
-        changes["skipped"] = [*participant.skipped, *range(trial.position + 1, position)]
+        changes["skipped"] = [*participant.skipped, *range(page.position + 1, position)]
     if move.failed_check:
         changes["failed_checks"] = participant.failed_checks + 1
         if changes["failed_checks"] == spec.exclusions.stop_after_failures:

@@ -15,16 +15,16 @@ from django.core.cache.backends.locmem import LocMemCache
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import Model
 
-from surveys.models import Answer, Participant, Stimulus, Study, Trial
+from surveys.models import Answer, Participant, ParticipantPage, Stimulus, Study
 from surveys.trials.base import Answered
 
 _RUN = """
     SELECT p.*, s.revision AS study_revision, s.spec_json AS study_spec,
-        t.id AS trial_id, t.position AS trial_position, t.kind AS trial_kind,
+        t.id AS page_id, t.position AS page_position, t.kind AS page_kind,
         t.block, t.item, t.method, t.stimuli, t.facts
     FROM surveys_participant p
     JOIN surveys_study s ON s.id = p.study_id
-    LEFT JOIN surveys_trial t ON t.participant_id = p.id AND t.position BETWEEN p.position AND p.position + 1
+    LEFT JOIN surveys_participantpage t ON t.participant_id = p.id AND t.position BETWEEN p.position AND p.position + 1
     WHERE p.token = %s
 """
 # One page ahead is allowed, for prefetching, unless it is a later step of the current trial.
@@ -32,8 +32,8 @@ _REACHED_STIMULI = """
     SELECT s.id, s.revision, t.stimuli
     FROM surveys_participant p
     JOIN surveys_study s ON s.id = p.study_id
-    JOIN surveys_trial t ON t.participant_id = p.id AND t.position <= p.position + 1
-    LEFT JOIN surveys_trial here ON here.participant_id = p.id AND here.position = p.position
+    JOIN surveys_participantpage t ON t.participant_id = p.id AND t.position <= p.position + 1
+    LEFT JOIN surveys_participantpage here ON here.participant_id = p.id AND here.position = p.position
     WHERE p.token = %s AND t.position = %s
         AND (t.position <= p.position OR t.item = '' OR t.item <> here.item OR t.method <> here.method)
 """
@@ -44,26 +44,26 @@ _AS_READ = "id = %s AND position = %s AND state = %s AND COALESCE(seat, -1) = %s
 _just_asked = LocMemCache("pictures", {"TIMEOUT": 2})
 
 
-def read_run(token: str) -> tuple[Participant, list[Trial]]:
-    """The participant, with their current trial and the next, as far as they have them."""
+def read_run(token: str) -> tuple[Participant, list[ParticipantPage]]:
+    """The participant, with their current page and the next, as far as they have them."""
     rows: list[Any] = list(Participant.objects.raw(_RUN, [token]))
     if not rows:
         raise Participant.DoesNotExist
     participant = rows[0]
     participant.study = copy.copy(_study(participant.study_id, participant.study_revision, participant.study_spec))
-    trials = [_trial(row) for row in rows if row.trial_id]
-    return participant, sorted(trials, key=lambda trial: trial.position)
+    pages = [_page(row) for row in rows if row.page_id]
+    return participant, sorted(pages, key=lambda page: page.position)
 
 
 def stimuli_of(study: Study, keys: Sequence[str]) -> list[Stimulus]:
     return [_stimulus(study.pk, study.revision, key) for key in keys]
 
 
-def earlier_answers(trial: Trial) -> list[Answered]:
+def earlier_answers(page: ParticipantPage) -> list[Answered]:
     """What the participant has answered about this page's item in its block, in order."""
-    about = {f"trial__{name}": getattr(trial, name) for name in ("participant_id", "block", "item")}
-    answers = Answer.objects.filter(**about).select_related("trial").order_by("trial__position")
-    return [Answered(each.trial.page, each.value, each.seconds, each.trial.position) for each in answers]
+    about = {f"page__{name}": getattr(page, name) for name in ("participant_id", "block", "item")}
+    answers = Answer.objects.filter(**about).select_related("page").order_by("page__position")
+    return [Answered(each.page.content, each.value, each.seconds, each.page.position) for each in answers]
 
 
 def picture_names(token: str, position: int, place: int) -> list[str]:
@@ -100,10 +100,10 @@ def _prepared(model: type[Model], values: dict[str, Any]) -> dict[str, Any]:
     return {f'"{field.column}"': field.get_db_prep_save(values[name], database) for name, field in fields.items()}
 
 
-def _trial(row: Any) -> Trial:
-    own = {"pk": row.trial_id, "participant_id": row.pk, "position": row.trial_position, "kind": row.trial_kind}
-    page = {"item": row.item, "method": row.method, "stimuli": json.loads(row.stimuli), "facts": json.loads(row.facts)}
-    return Trial(block=row.block, **own, **page)
+def _page(row: Any) -> ParticipantPage:
+    own = {"pk": row.page_id, "participant_id": row.pk, "position": row.page_position, "kind": row.page_kind}
+    shown = {"item": row.item, "method": row.method, "stimuli": json.loads(row.stimuli), "facts": json.loads(row.facts)}
+    return ParticipantPage(block=row.block, **own, **shown)
 
 
 @lru_cache(maxsize=32)

@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone, translation
 from django.views.decorators.http import require_safe
 
-from surveys.models import Answer, Participant, RecruitmentId, Trial
+from surveys.models import Answer, Participant, ParticipantPage, RecruitmentId
 from surveys.participant.answering import complete_page
 from surveys.participant.endings import end_screen
 from surveys.participant.padding import padded_picture
@@ -40,16 +40,16 @@ class PageForm(forms.Form):
 
 @participant_view
 def run(request: HttpRequest, token: str) -> HttpResponse:
-    participant, trials = read_run(token)
+    participant, pages = read_run(token)
     with translation.override(participant.study.spec.language):
         if request.method == "POST":
-            return _take_post(request, participant, trials)
+            return _take_post(request, participant, pages)
         asked = request.GET.get("page", "")
         if asked != _page_number(participant):
             return see_other(page_address(participant, "back" if asked else ""))
         if participant.state != Participant.State.ACTIVE:
             return _show_end(request, participant)
-        return _show_page(request, participant, trials)
+        return _show_page(request, participant, pages)
 
 
 def page_address(participant: Participant, notice: str = "") -> str:
@@ -91,46 +91,46 @@ def picture(request: HttpRequest, token: str, position: int, place: int) -> Http
     return HttpResponse(content, "image/png", headers={"Cache-Control": "private, max-age=86400, immutable"})
 
 
-def _take_post(request: HttpRequest, participant: Participant, trials: list[Trial]) -> HttpResponse:
+def _take_post(request: HttpRequest, participant: Participant, pages: list[ParticipantPage]) -> HttpResponse:
     study, posted = participant.study, PageForm(request.POST)
     if not posted.is_valid() or posted.cleaned_data["page"] > min(participant.position, participant.length - 1):
         return refuse(request, study)
     details = {name: value for name, value in posted.cleaned_data.items() if value is not None}
     position, requested = details.pop("page"), details.pop("request", None)
-    trial = trials[0] if position == participant.position else participant.trials.get(position=position)
-    block = None if trial.block is None else study.spec.blocks[trial.block]
-    form = AnswerForm(block.prompts(trial.page) if block and trial.page.takes_answer else (), request.POST)
+    page = pages[0] if position == participant.position else participant.pages.get(position=position)
+    block = None if page.block is None else study.spec.blocks[page.block]
+    form = AnswerForm(block.prompts(page.content) if block and page.content.takes_answer else (), request.POST)
     characters = sum(getattr(field, "max_length", 0) or 0 for field in form.fields.values())
     if refusal := refuse_oversized(request, study, characters):
         return refusal
     is_current = position == participant.position and participant.state == Participant.State.ACTIVE
-    if is_current and block and (requested is not None or _seconds_left(participant, block.wait(trial.page))):
+    if is_current and block and (requested is not None or _seconds_left(participant, block.wait(page.content))):
         if requested is not None:
-            _send_part(block, trial, requested, details.get("seconds", _waited(participant)))
+            _send_part(block, page, requested, details.get("seconds", _waited(participant)))
         # The page comes again with what was filled in, and with no complaint about what was not.
         form.errors.clear()
-        return _show_page(request, participant, trials, form, details, too_soon=requested is None)
-    if not trial.page.takes_answer:
-        complete_page(participant, trial, None)
+        return _show_page(request, participant, pages, form, details, too_soon=requested is None)
+    if not page.content.takes_answer:
+        complete_page(participant, page, None)
         return see_other(page_address(participant))
     if form.is_valid():
-        answer = Answer(trial=trial, value=form.cleaned_data, **({"seconds": _waited(participant)} | details))
-        if complete_page(participant, trial, answer):
+        answer = Answer(page=page, value=form.cleaned_data, **({"seconds": _waited(participant)} | details))
+        if complete_page(participant, page, answer):
             return see_other(page_address(participant))
     elif is_current:
-        return _show_page(request, participant, trials, form, details)
+        return _show_page(request, participant, pages, form, details)
     # A double click or a post sent again repeats the stored answer, and needs no remark.
-    stored = Answer.objects.filter(trial=trial).values_list("value", flat=True).first()
+    stored = Answer.objects.filter(page=page).values_list("value", flat=True).first()
     return see_other(page_address(participant, "" if stored in (None, form.cleaned_data) else "repeated"))
 
 
-def _send_part(block: Block, trial: Trial, number: int, seconds: float | None) -> None:
+def _send_part(block: Block, page: ParticipantPage, number: int, seconds: float | None) -> None:
     """The stored page changes, so that a reload shows the part again and the results can tell that it was seen."""
     with transaction.atomic():
-        trial.refresh_from_db(from_queryset=Trial.objects.select_for_update())
-        page = block.on_request(trial.page, number, seconds)
-        trial.stimuli, trial.facts = page.stimuli, page.facts
-        trial.save(update_fields=["stimuli", "facts"])
+        page.refresh_from_db(from_queryset=ParticipantPage.objects.select_for_update())
+        content = block.on_request(page.content, number, seconds)
+        page.stimuli, page.facts = content.stimuli, content.facts
+        page.save(update_fields=["stimuli", "facts"])
 
 
 def _seconds_left(participant: Participant, wait: float) -> float:
@@ -146,35 +146,35 @@ def _waited(participant: Participant) -> float | None:
 def _show_page(
     request: HttpRequest,
     participant: Participant,
-    trials: list[Trial],
+    pages: list[ParticipantPage],
     form: AnswerForm | None = None,
     details: dict[str, Any] | None = None,
     too_soon: bool = False,
 ) -> HttpResponse:
     study, position = participant.study, participant.position
-    trial, *following = trials
-    block = None if trial.block is None else study.spec.blocks[trial.block]
-    page, folder = trial.page, f"{request.path}{position}/"
-    earlier = earlier_answers(trial) if block and block.recalls(page) else ()
-    if trial.block is None or earlier or form:
-        template, context = screen(study, trial.block, page, lambda place, _: f"{folder}{place}.png", earlier, form)
+    page, *following = pages
+    block = None if page.block is None else study.spec.blocks[page.block]
+    content, folder = page.content, f"{request.path}{position}/"
+    earlier = earlier_answers(page) if block and block.recalls(content) else ()
+    if page.block is None or earlier or form:
+        template, context = screen(study, page.block, content, lambda place, _: f"{folder}{place}.png", earlier, form)
     else:
-        template, context = shared_screen(study, trial.block, page, folder)
+        template, context = shared_screen(study, page.block, content, folder)
     context |= _status(request, participant) | {
         "position": position,
         "length": participant.length,
         "details": details,
-        "wait": math.ceil(_seconds_left(participant, block.wait(page))) if block else 0,
+        "wait": math.ceil(_seconds_left(participant, block.wait(content))) if block else 0,
         "too_soon": too_soon,
         "prefetch": [
             f"{request.path}{position + 1}/{place}.png"
             for upcoming in following
-            if not (upcoming.item and (upcoming.item, upcoming.method) == (trial.item, trial.method))
+            if not (upcoming.item and (upcoming.item, upcoming.method) == (page.item, page.method))
             for place, stimulus in enumerate(stimuli_of(study, upcoming.stimuli))
             if stimulus.picture
         ],
     }
-    if trial.kind == PageKind.WELCOME:
+    if page.kind == PageKind.WELCOME:
         context["own_link"] = settings.PUBLIC_URL + request.path
         if participant.kind == Participant.Kind.REAL:
             context["remember"] = memory_key(study, _recruitment_id(participant))

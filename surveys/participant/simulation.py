@@ -21,19 +21,19 @@ def simulate_participant(study: Study, skill: Mapping[str, float], seed: int = 0
     """`skill` says how much each method or level helps, from 0 (guessing, the default) to 1."""
     participant = enrol(study, secrets.token_hex(16), Participant.Kind.SIMULATED)
     rng = seeded(study.spec.seed, "simulated", seed, participant.number)
-    trials, answers = list(participant.trials.order_by("position")), []
+    pages, answers = list(participant.pages.order_by("position")), []
     given = defaultdict[object, list[Answered]](list)
     while participant.state == Participant.State.ACTIVE:
-        trial, answer = trials[participant.position], None
-        if trial.block is not None and (page := trial.page).takes_answer:
-            block, earlier = study.spec.blocks[trial.block], given[trial.block, trial.item]
-            for number in page.facts.get("offered", ()):
+        page, answer = pages[participant.position], None
+        if page.block is not None and (content := page.content).takes_answer:
+            block, earlier = study.spec.blocks[page.block], given[page.block, page.item]
+            for number in content.facts.get("offered", ()):
                 if rng.random() < ASKS_FOR_A_PART:
-                    page = block.on_request(page, number, round(rng.uniform(1, 5), 3))
-                    participant.trials.filter(pk=trial.pk).update(stimuli=page.stimuli, facts=page.facts)
-            earlier.append(made := simulated_answer(block, page, earlier, skill, rng))
-            answers.append(answer := Answer(trial=trial, value=made.value, seconds=made.seconds, hidden_seconds=0))
-        changes = progress_after(participant, trial, answer)
+                    content = block.on_request(content, number, round(rng.uniform(1, 5), 3))
+                    participant.pages.filter(pk=page.pk).update(stimuli=content.stimuli, facts=content.facts)
+            earlier.append(made := simulated_answer(block, content, earlier, skill, rng))
+            answers.append(answer := Answer(page=page, value=made.value, seconds=made.seconds, hidden_seconds=0))
+        changes = progress_after(participant, page, answer)
         if "state" in changes:
             changes |= verdict(participant, changes, answers)
         vars(participant).update(changes)

@@ -11,7 +11,7 @@ from django.utils.crypto import constant_time_compare
 
 from surveys.errors import StudyError
 from surveys.lifecycle import locked
-from surveys.models import Participant, Study, Trial
+from surveys.models import Participant, ParticipantPage, Study
 from surveys.recruitment.arrival import Arrival, count_start
 from surveys.sequence import balance_key, condition_of, sequence_for
 
@@ -62,8 +62,8 @@ def enrol(
             study.recruitment_ids.create(
                 participant=participant, value=arrival.recruitment_id, submission=arrival.submission
             )
-        Trial.objects.bulk_create(
-            Trial(participant=participant, position=position, block=block, **asdict(page))
+        ParticipantPage.objects.bulk_create(
+            ParticipantPage(participant=participant, position=position, block=block, **asdict(page))
             for position, (block, page) in enumerate(pages)
         )
     return participant

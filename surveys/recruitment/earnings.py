@@ -22,10 +22,10 @@ def bonus_cents(spec: StudySpec, slot: int, answers: Iterable[Answer]) -> int:
 def right_answers(spec: StudySpec, answers: Iterable[Answer]) -> int:
     """Practice does not count."""
     by_block = defaultdict(list)
-    for answer in sorted(answers, key=lambda answer: answer.trial.position):
-        trial = answer.trial
-        if trial.block is not None and trial.kind == PageKind.QUESTION:
-            by_block[trial.block].append(Answered(trial.page, answer.value, answer.seconds, trial.position))
+    for answer in sorted(answers, key=lambda answer: answer.page.position):
+        page = answer.page
+        if page.block is not None and page.kind == PageKind.QUESTION:
+            by_block[page.block].append(Answered(page.content, answer.value, answer.seconds, page.position))
     return sum(spec.blocks[place].right_answers(own) for place, own in by_block.items())
 
 
@@ -33,7 +33,7 @@ def top_ups(study: Study) -> Iterator[tuple[Participant, int]]:
     """Those who would have earned more at today's rates, with that higher amount."""
     for participant in study.participants.filter(kind=Participant.Kind.REAL):
         if participant.earned_state == Participant.State.COMPLETED:
-            answers = Answer.objects.filter(trial__participant=participant).select_related("trial")
+            answers = Answer.objects.filter(page__participant=participant).select_related("page")
             if (cents := bonus_cents(study.spec, participant.slot, answers)) > participant.bonus_cents:
                 yield participant, cents
 

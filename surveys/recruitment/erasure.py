@@ -31,7 +31,7 @@ def withdraw(participant: Participant) -> None:
         flags=[],
         failed_checks=0,
     )
-    Answer.objects.filter(trial__participant=participant).delete()
+    Answer.objects.filter(page__participant=participant).delete()
     forget_reports(participant.study_id)
     scrub_database(MB_REWRITTEN_ON_WITHDRAWAL)
 

@@ -23,7 +23,7 @@ MIN_CONSTANT = 8  # Someone who guesses between two options gives eight equal an
 
 def flags_of(spec: StudySpec, answers: Sequence[Answer], failed_checks: int) -> list[str]:
     rules, blocks = spec.exclusions, spec.task_blocks
-    scored = [each for each in answers if each.trial.block in blocks and each.trial.kind == PageKind.QUESTION]
+    scored = [each for each in answers if each.page.block in blocks and each.page.kind == PageKind.QUESTION]
     times = [each.seconds for each in scored if each.seconds is not None and each.value]
     hidden = sum(each.hidden_seconds or 0 for each in scored)
     raised = {
@@ -47,6 +47,6 @@ def _are_constant(spec: StudySpec, answers: Sequence[Answer]) -> bool:
     """All answers are alike in every kind of page that was asked often enough to tell."""
     by_type = defaultdict(list)
     for answer in (answer for answer in answers if answer.value):
-        by_type[spec.blocks[answer.trial.block or 0].ask, answer.trial.facts.get("step")].append(answer.value)
+        by_type[spec.blocks[answer.page.block or 0].ask, answer.page.facts.get("step")].append(answer.value)
     alike = [values.count(values[0]) == len(values) for values in by_type.values() if len(values) >= MIN_CONSTANT]
     return bool(alike) and all(alike)

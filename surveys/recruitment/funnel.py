@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from surveys.models import Participant, Trial
+from surveys.models import Participant, ParticipantPage
 
 State = Participant.State
 FUNNEL_FIELDS = ("pk", "condition", "length", "position", "skipped", "state", "withdrew_from", "status")
@@ -57,8 +57,8 @@ def count_pages(people: Iterable[Any]) -> list[PageCount]:
 
 def _pages_of(participant: int, counts: dict[tuple[int, int], PageCount]) -> Iterator[PageCount]:
     """Adds to `counts` the pages that it lacks. A page is known by its block and its place within the block."""
-    pages = Trial.objects.filter(participant=participant).order_by("position").values_list("block", "kind", "position")
-    for block, own in groupby(pages, key=itemgetter(0)):
+    pages = ParticipantPage.objects.filter(participant=participant).order_by("position")
+    for block, own in groupby(pages.values_list("block", "kind", "position"), key=itemgetter(0)):
         for place, (_, kind, position) in enumerate(own):
             page = counts.setdefault((-1 if block is None else block, place), PageCount(block))
             page.kinds.add(kind)

@@ -25,14 +25,12 @@ def answers_by_block(
 
     `places` limits the blocks.
     """
-    answers = Answer.objects.filter(
-        trial__participant__study=study, trial__participant__kind=kind, trial__kind="question"
-    )
+    answers = Answer.objects.filter(page__participant__study=study, page__participant__kind=kind, page__kind="question")
     if places is not None:
-        answers = answers.filter(trial__block__in=list(places))
-    rows = answers.order_by("trial__participant__number", "trial__position").values_list(
-        *("trial__participant__number", "trial__block", "trial__position", "seconds", "trial__item", "trial__method"),
-        *(Cast(name, TextField()) for name in ("trial__stimuli", "trial__facts", "value")),
+        answers = answers.filter(page__block__in=list(places))
+    rows = answers.order_by("page__participant__number", "page__position").values_list(
+        *("page__participant__number", "page__block", "page__position", "seconds", "page__item", "page__method"),
+        *(Cast(name, TextField()) for name in ("page__stimuli", "page__facts", "value")),
     )
 
     # The same pages and answers recur across participants, and decoding each once saves much of the time.

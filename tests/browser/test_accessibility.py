@@ -114,7 +114,7 @@ def test_the_survey_can_be_taken_by_keyboard_alone(make_study, page):
         with page.expect_navigation():
             page.keyboard.press("Enter")
 
-    assert [answer.value for answer in Answer.objects.order_by("trial__position")] == [
+    assert [answer.value for answer in Answer.objects.order_by("page__position")] == [
         {"q1": 1},
         {"choice": "A"},
         {"rank_A": 3, "rank_B": 1, "rank_C": 4, "rank_D": 2},

@@ -29,7 +29,7 @@ def choose(page, side):
 
 
 def stored():
-    return [(each.trial.position, each.value["choice"]) for each in Answer.objects.order_by("trial__position")]
+    return [(each.page.position, each.value["choice"]) for each in Answer.objects.order_by("page__position")]
 
 
 def position(page):

@@ -17,7 +17,8 @@ def stimuli(installation):
 
 def stored_answers(installation, person):
     rows = installation.query(
-        "SELECT t.position, CAST(a.value AS text) FROM surveys_answer a JOIN surveys_trial t ON t.id = a.trial_id "
+        "SELECT t.position, CAST(a.value AS text) FROM surveys_answer a "
+        "JOIN surveys_participantpage t ON t.id = a.page_id "
         f"JOIN surveys_participant p ON p.id = t.participant_id WHERE token = '{person.token}'"
     )
     return {position: json.loads(value) for position, value in rows}

@@ -82,7 +82,7 @@ def test_each_design_builds_with_no_worker_and_can_be_taken(start, tmp_path, des
     assert not [note for note in study.notes if "divided evenly" not in note]
     assert {"rationale", "marked", "w"} <= set(study.spec.condition_names)
     people = [simulate_participant(study, {}) for _ in range(2)]
-    assert [len({trial.item for trial in each.trials.filter(kind="question")}) for each in people] == [4, 4]
+    assert [len({trial.item for trial in each.pages.filter(kind="question")}) for each in people] == [4, 4]
 
 
 def test_forward_simulation_asks_about_other_items_than_it_has_shown(start, tmp_path):

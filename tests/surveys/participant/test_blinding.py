@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from surveys import files
-from surveys.models import Trial
+from surveys.models import ParticipantPage
 from tests.blinding import assert_blind, skeletons
 from tests.fieldwork import consent, run_of
 from tests.studies import PAPER_BLOCKS
@@ -13,7 +13,7 @@ from tests.studies import PAPER_BLOCKS
 def test_nothing_sent_names_the_method_the_model_or_the_answer(study):
     visitors = assert_blind(study)
 
-    questions = Trial.objects.filter(kind="question", block=0)
+    questions = ParticipantPage.objects.filter(kind="question", block=0)
     assert {(trial.method, trial.facts["strong"]) for trial in questions} == {
         (method, side) for method in study.spec.blocks[0].methods for side in "AB"
     }
@@ -30,7 +30,7 @@ def test_the_pictures_of_a_page_have_one_length_and_keep_their_pixels(make_study
     study = make_study(PAPER_BLOCKS[2:3])
     visitor = consent()
     visitor.to_question()
-    keys = run_of(visitor).trials.get(position=2).stimuli
+    keys = run_of(visitor).pages.get(position=2).stimuli
     stored = [files.read(str(study.stimuli.get(key=key).picture)) for key in keys]
     sent = [client.get(f"{visitor.screen.path}2/{place}.png").content for place in range(4)]
 

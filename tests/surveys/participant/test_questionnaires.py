@@ -155,7 +155,7 @@ def test_practice_is_followed_by_feedback(make_study):
     make_study([CHOICES | {"practice": 1}])
     visitor = consent()
     visitor.to_question()
-    strong = run_of(visitor).trials.get(kind="practice").facts["strong"]
+    strong = run_of(visitor).pages.get(kind="practice").facts["strong"]
     assert f"That is right: model {strong}" in visitor.post(choice=strong).html
 
 

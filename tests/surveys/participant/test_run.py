@@ -82,7 +82,7 @@ def test_pictures_are_served_up_to_one_page_ahead(study):
     visitor = Visitor("/s/trial/")
     visitor.post()
     participant = Participant.objects.get()
-    first = participant.trials.filter(block=2, kind="question").order_by("position").first().position
+    first = participant.pages.filter(block=2, kind="question").order_by("position").first().position
     url = f"{participant.get_absolute_url()}{first}/0.png"
     while int(visitor.screen.hidden["page"]) < first - 1:
         assert Client().get(url).status_code == 404

@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from surveys.models import Answer, Participant, Trial
+from surveys.models import Answer, Participant, ParticipantPage
 from surveys.participant.answering import complete_page
 from surveys.participant.entry import preview_link
 from surveys.participant.simulation import simulate_participant
@@ -80,7 +80,7 @@ def test_cells_stay_balanced_when_200_arrive_50_at_a_time_and_30_percent_drop_ou
     assert completed.count() == Answer.objects.count() == finishers == 200
     assert 0.25 < 1 - 200 / Participant.objects.count() < 0.35
     # Counted from what people were really shown: 4 methods, 2 items and 2 sides for the strong model.
-    shown = Trial.objects.filter(participant__in=completed, kind="question")
+    shown = ParticipantPage.objects.filter(participant__in=completed, kind="question")
     cells = Counter((trial.method, trial.item, trial.facts["strong"]) for trial in shown)
     assert len(cells) == 16
     assert max(cells.values()) - min(cells.values()) <= 1
@@ -105,7 +105,7 @@ def test_an_idle_slot_is_given_out_again_with_the_same_sequence(make_study):
     replacement = run_of(consent())
 
     def sequence(participant):
-        return [trial.page for trial in participant.trials.order_by("position")]
+        return [page.content for page in participant.pages.order_by("position")]
 
     assert replacement.slot == 0
     assert sequence(replacement) == sequence(idle)
@@ -130,7 +130,7 @@ def test_someone_whose_seat_is_given_away_during_their_post_gets_another(make_st
     let_time_pass(minutes=31)
     consent()
 
-    assert complete_page(as_read, as_read.trials.get(position=0), None)
+    assert complete_page(as_read, as_read.pages.get(position=0), None)
     assert list(Participant.objects.order_by("number").values_list("seat", flat=True)) == [1, 0]
 
 

@@ -5,7 +5,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from surveys.lifecycle import stop_study
-from surveys.models import Answer, Participant, RecruitmentId, Researcher, Study, Trial
+from surveys.models import Answer, Participant, ParticipantPage, RecruitmentId, Researcher, Study
 from surveys.recruitment.accounts import accounts_of
 from surveys.results.export import export_files
 from surveys.results.roster import roster
@@ -54,7 +54,7 @@ def test_withdrawal_deletes_the_answers_and_keeps_the_account(study, pages, code
     for end in *ends, Visitor(prolific_link("leaves")).screen:
         assert "Your answers have been deleted" in end.html
         assert [each for each in CODES.values() if each in end.html] == [code]
-    assert list(Answer.objects.values_list("trial__participant__number", flat=True)) == [1, 1]
+    assert list(Answer.objects.values_list("page__participant__number", flat=True)) == [1, 1]
     assert (run_of(visitor).seat, run_of(visitor).flags) == (None, [])
     assert accounts_of(study)[1].outcome == outcome
 
@@ -71,7 +71,11 @@ def test_deleting_one_participant_leaves_nothing_of_them(study, admin_client, wa
 
     admin_client.post(url) if way == "admin" else call_command("delete_participant", "trial", "gone", "--yes")
     assert Participant.objects.get() == run_of(kept)
-    assert (RecruitmentId.objects.get().value, Answer.objects.count(), Trial.objects.count()) == ("kept", 2, 3)
+    assert (RecruitmentId.objects.get().value, Answer.objects.count(), ParticipantPage.objects.count()) == (
+        "kept",
+        2,
+        3,
+    )
 
 
 @pytest.mark.parametrize("way", ["command", "admin"])

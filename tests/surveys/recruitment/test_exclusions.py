@@ -54,7 +54,7 @@ def test_without_a_script_the_server_times_the_answer_unless_there_was_a_break(m
     for minutes in 10, 31:
         let_time_pass(minutes=minutes)
         visitor.post()
-    timed, after_break = Answer.objects.order_by("trial__position")
+    timed, after_break = Answer.objects.order_by("page__position")
 
     assert 600 <= timed.seconds < 1800
     assert (timed.hidden_seconds, after_break.seconds) == (None, None)

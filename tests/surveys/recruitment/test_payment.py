@@ -92,7 +92,7 @@ def test_the_two_records_are_compared_and_the_lists_written(study, tmp_path):
 def finish_with(pid, right_answers):
     visitor = consent(prolific_link(pid))
     visitor.to_question()
-    for number, trial in enumerate(run_of(visitor).trials.filter(kind="question").order_by("position")):
+    for number, trial in enumerate(run_of(visitor).pages.filter(kind="question").order_by("position")):
         right = trial.facts["strong"]
         visitor.post(choice=right if number < right_answers else "AB".replace(right, ""))
     return run_of(visitor)

@@ -2,13 +2,16 @@
 
 from importlib import import_module
 
-from django.apps import apps
+import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 
 from surveys.models import Participant, RecruitmentId, Study
 from surveys.recruitment.erasure import withdraw
 from tests.fieldwork import CHOICES, COMPREHENSION, PROLIFIC, RATING, SONA, consent, prolific_link, run_of
 
-fill_in = import_module("surveys.migrations.0004_fill_in_payments").fill_in
+pytestmark = pytest.mark.django_db(transaction=True)
 ONE_MODEL = {"models": ["lstm"], "methods": ["occlusion"], "items": 4}
 SCORED = [
     CHOICES,
@@ -16,6 +19,15 @@ SCORED = [
     {"ask": "distinction", "candidates": 2, **ONE_MODEL},
     {"ask": "assisted_decision", **ONE_MODEL},
 ]
+
+
+def fill_in():
+    """In the last tables that had the names which the migration knows."""
+    state = MigrationExecutor(connection).migrate([("surveys", "0007_factory_state")])
+    try:
+        import_module("surveys.migrations.0004_fill_in_payments").fill_in(state.apps, None)
+    finally:
+        call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def test_earnings_and_skipped_tries_are_filled_in(make_study):
@@ -30,7 +42,7 @@ def test_earnings_and_skipped_tries_are_filled_in(make_study):
     runs = Participant.objects.order_by("number").values_list("bonus_cents", "skipped")
     today = list(runs)
     runs.update(bonus_cents=0, skipped=[])
-    fill_in(apps, None)
+    fill_in()
 
     assert min(today[0][0], today[1][0]) > 50
     assert list(runs.all()) == [(today[0][0], []), (today[1][0], [2]), (50, [2]), (0, [])]
@@ -45,7 +57,7 @@ def test_ids_from_a_link_with_its_query_twice_are_mended_and_a_purge_is_recognis
     RecruitmentId.objects.filter(value="42").update(value="42?id=42")
     RecruitmentId.objects.filter(value="7").delete()
     Study.objects.update(state="closed")
-    fill_in(apps, None)
+    fill_in()
 
     assert set(RecruitmentId.objects.values_list("value", "submission")) == {("abc", "sub1"), ("42", "")}
     assert [study.slug for study in Study.objects.filter(ids_purged=True)] == ["purged"]

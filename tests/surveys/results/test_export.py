@@ -16,7 +16,7 @@ def test_the_export_gives_the_same_numbers_as_the_study(piloted, command, analys
     piloted.participants.filter(number=2).update(exclusion="=too fast")
     long_ago = timezone.now() - timedelta(days=2)
     piloted.participants.filter(number=5).update(state="active", position=4, seen_at=long_ago, finished_at=None)
-    Answer.objects.filter(trial__participant__number=5, trial__position__gte=4).delete()
+    Answer.objects.filter(page__participant__number=5, page__position__gte=4).delete()
     command("export_results", "trial", "--simulated", "--out", tmp_path)
 
     expected = analysed("--simulated")

@@ -41,7 +41,7 @@ def test_everything_that_a_figure_can_have_is_explained():
 def test_simulate_shows_the_answer_that_may_be_kept(make_study):
     make_study([{"ask": "simulate", "models": ["lstm"], "methods": ["none"], "items": 4, "examples": 2}])
     visitor, given, recalled = consent(), {}, {}
-    pages = list(run_of(visitor).trials.order_by("position"))
+    pages = list(run_of(visitor).pages.order_by("position"))
     while visitor.screen.forms:
         page = pages[int(visitor.screen.hidden["page"])]
         choice = "AB"[len(given) % 2]
@@ -56,7 +56,7 @@ def test_simulate_shows_the_answer_that_may_be_kept(make_study):
 
 def test_both_models_stand_together_for_each_example(study):
     visitor = consent()
-    html, page = visitor.to_question().html, run_of(visitor).trials.get(position=2)
+    html, page = visitor.to_question().html, run_of(visitor).pages.get(position=2)
     shown = sorted(study.stimuli.filter(key__in=page.stimuli), key=lambda stimulus: html.index(stimulus.html))
     assert re.findall(r"<h2>(Example \d)|name\">(Model \w)", html) == [
         *(("Example 1", ""), ("", "Model A"), ("", "Model B"), ("Example 2", ""), ("", "Model A"), ("", "Model B"))

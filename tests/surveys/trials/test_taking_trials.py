@@ -38,7 +38,7 @@ def test_no_response_holds_a_later_step_another_condition_or_a_level(make_trials
     levels = re.compile(r"prose|weights|expert|nearest|withheld|disclosed|certainty|secret|loans|L\d\b", re.I)
     for _ in range(5):
         visitor = consent()
-        pages = {page.position: page for page in run_of(visitor).trials.exclude(item="")}
+        pages = {page.position: page for page in run_of(visitor).pages.exclude(item="")}
         while visitor.screen.forms:
             screen, position = visitor.screen, int(visitor.screen.hidden["page"])
             assert not levels.search(screen.html + screen.url + str(screen.response.headers))
