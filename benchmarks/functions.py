@@ -18,7 +18,7 @@ from explain import evaluation, models, render
 from explain.data import read_dataset
 from explain.examples import explain_example
 from explain.methods import METHODS, NAMES
-from explain.models.networks import SmallCNN
+from explain.modalities.image.networks import SmallCNN
 
 
 def work(folder: Path, scale: int) -> Iterator[tuple[str, Callable[[], Any]]]:

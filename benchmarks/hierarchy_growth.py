@@ -10,7 +10,8 @@ from torch import Tensor, nn
 import explain
 from benchmarks.explain_models import WORDS, digits, sentences
 from benchmarks.measuring import duration, timed
-from explain.models.networks import SmallCNN, TextCNN
+from explain.modalities.image.networks import SmallCNN
+from explain.modalities.text.networks import TextCNN
 
 
 def lstm(forget_bias: float, words: int) -> tuple[nn.Module, Tensor]:

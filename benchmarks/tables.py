@@ -11,8 +11,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from explain.data import Dataset, read_dataset
-from explain.data.tables import column_names
+from explain.modalities.table.columns import Schema
 from explain.models import train
+from explain.readers.tables import column_names
 
 LABELS = {"adult.csv.gz": "income", "german_credit.csv": "risk"}
 
@@ -20,7 +21,7 @@ LABELS = {"adult.csv.gz": "income", "german_credit.csv": "risk"}
 def accuracies(dataset: Dataset, seed: int) -> tuple[float, float]:
     held_out = dataset.held_out
     predicted = train("mlp", dataset, seed=seed).probabilities(held_out.inputs).argmax(1)
-    categories = [column.header for column in dataset.schema.columns if column.categories]
+    categories = [column.header for column in Schema.from_json(dataset.schema).columns if column.categories]
     encode = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), categories), remainder=StandardScaler())
     linear = make_pipeline(encode, LogisticRegression(max_iter=2000))
     linear.fit(pd.DataFrame(dataset.train.inputs), dataset.train.labels)

@@ -40,9 +40,14 @@ class Explanation:
     text: str | None = None
     """What the words were cut from, with its own spacing."""
     features: tuple[Feature, ...] | None = None
+    modality: str = ""
+    """Its name, which says what draws it. It can be left out for a text, an image or a table."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "modality", self.modality or self._usual_modality)
 
     @property
-    def modality(self) -> str:
+    def _usual_modality(self) -> str:
         return "table" if self.features else "image" if self.words is None else "text"
 
     @property
@@ -64,6 +69,8 @@ class Explanation:
             "text": self.text,
             "features": self.features and [astuple(feature) for feature in self.features],
         }
+        if self.modality != self._usual_modality:  # The others keep the bytes, and so the hashes, that they had.
+            header["modality"] = self.modality
         arrays: dict[str, Any] = {"image": self.image}
         if result := self.attribution:
             groups = [group for level in result.levels for group in level]
@@ -103,6 +110,7 @@ class Explanation:
             # Release 0.1.0 stored neither of these, nor "signed" and "variant".
             text=header.get("text"),
             features=tuple(Feature(*feature) for feature in header.get("features") or ()) or None,
+            modality=header.get("modality", ""),
         )
 
 

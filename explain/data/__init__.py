@@ -1,7 +1,7 @@
-"""Readers for the files that researchers bring: tables, treebanks, IDX files and images."""
+"""Labelled data sets: reading, splitting and storing them. Each modality brings the readers of its own formats."""
 
-from explain.data.dataset import Dataset, Examples
-from explain.data.reading import read_dataset
-from explain.data.sources import pack
+from explain.data.dataset import Dataset
+from explain.data.reading import pack, read_dataset
+from explain.readers.found import Examples
 
 __all__ = ["Dataset", "Examples", "pack", "read_dataset"]

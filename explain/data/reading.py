@@ -1,19 +1,23 @@
-"""Works out what a source is from its contents, and hands it to the right reader."""
+"""Works out what a source is from its contents, and hands it to the modality that reads it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
-from explain.data import idx, trees
-from explain.data.columns import Schema
 from explain.data.dataset import Dataset
-from explain.data.feature_rows import add_feature_rows, read_codebook
-from explain.data.files import TextFile
-from explain.data.labelled_images import add_images
-from explain.data.labelled_rows import TableOptions, add_pixel_rows, add_text_rows
-from explain.data.labels import label_key
-from explain.data.sources import DataFile, open_source
-from explain.data.splitting import Found, split
+from explain.data.splitting import split
 from explain.errors import ExplainError
+from explain.modalities import MODALITIES
+from explain.readers.archives import copy_file, write_zip
+from explain.readers.formats import SPECIAL_OPTIONS, ReadOptions
+from explain.readers.found import Found
+from explain.readers.sources import labels_by_pattern, open_source
+
+_FORMATS = sorted(
+    ((modality, each) for modality in MODALITIES.values() for each in modality.formats),
+    key=lambda pair: pair[1].known_by,
+)
 
 
 def read_dataset(
@@ -44,64 +48,43 @@ def read_dataset(
     name = name or source.name
     if not callable(held_out) and not 0 < held_out <= 1:
         raise ExplainError(f"held_out must be a share above 0 and at most 1, not {held_out}.")
-    options: dict[str, object] = {
-        "where": where,
-        "sheet": sheet,
-        "pixels": pixels,
-        "phrases": phrases,
-        "pattern": pattern,
-    }
-    options |= {"features": features, "missing": missing, "codebook": codebook}
+    options = ReadOptions(
+        text=text,
+        given_label=label,
+        features=features,
+        missing=missing,
+        codebook=codebook,
+        codebook_name=codebook_name,
+        where=where or {},
+        pixels=pixels,
+        phrases=phrases,
+        pattern=pattern,
+        encoding=encoding,
+        sheet=sheet,
+    )
+    found = Found(classes=classes)
+    with open_source(source, name, _companions(source)) as opened:
+        modality, saved_as = next((modality, each) for modality, each in _FORMATS if each.fits(opened, options))
+        if unfit := [key for key in SPECIAL_OPTIONS if getattr(options, key) and key not in saved_as.options]:
+            raise ExplainError(f"The option {unfit[0]!r} does not apply to {name}, which holds {saved_as.holds}.")
+        saved_as.read(found, opened, options)
+    if found.files and (unread := [file.name for file in opened.files if file.name not in found.files]):
+        found.notes.append(f"Read from {name}: {' and '.join(found.files)}. Not read: {', '.join(unread[:10])}.")
+    return split(found, modality, name, held_out, seed)
 
-    def allow_only(kind: str, *allowed: str) -> None:
-        if unfit := [key for key, value in options.items() if value and key not in allowed]:
-            raise ExplainError(f"The option {unfit[0]!r} does not apply to {name}, which holds {kind}.")
 
-    found, table = Found(), TableOptions(label, where or {}, encoding, sheet)
-    with open_source(source, name) as opened:
-        if opened.archive and opened.holds_idx and not pattern:
-            allow_only("IDX files")
-            idx.add_idx_files(found, opened.archive)
-            return split(found, name, classes, held_out, seed)
-        if opened.archive and (pattern or opened.image_names):
-            allow_only("images", "pattern")
-            add_images(found, opened.archive, opened.files, pattern, table)
-            return split(found, name, classes, held_out, seed)
+def pack(path: Path, out: BinaryIO, *, pattern: str | None = None) -> None:
+    """Write one file that stands for a path: a file as it is; a folder, or a file and its companions, as a ZIP.
 
-        main, tree_lines = opened.main_file(), dict[str, str]()
-        start = main.read()[:20_000]
-        if start.startswith(idx.SIGNATURE):
-            raise ExplainError(f"{name} is one IDX file. Give a folder or ZIP with the images and their labels.")
-        if start.startswith((b"\x89PNG", b"\xff\xd8\xff")):
-            raise ExplainError(f"{name} is a single image. Give a folder or ZIP with one folder for each class.")
-        files: list[DataFile]
-        if trees.looks_like_trees(start):
-            allow_only("trees", "phrases")
-            classes = {str(key): str(shown) for key, shown in (classes or trees.POLARITY).items()}
-            for file in (files := opened.chosen_files(lambda file: trees.looks_like_trees(file.read()[:20_000]))):
-                lines = TextFile.of(file.read(), file.name, encoding)
-                found.notes += lines.remarks
-                tree_lines |= trees.add_trees(found, lines.lines(), file.part)
-        elif pixels:
-            allow_only("rows of pixels", "pixels", "sheet")
-            if len(files := opened.files) > 1:
-                raise ExplainError(f"{name} holds several tables. Rows of pixels are read from a single file.")
-            add_pixel_rows(found, main, pixels, table)
-        elif features:
-            allow_only("rows of features", "where", "sheet", "features", "missing", "codebook")
-            if text:
-                raise ExplainError("Give either `text`, for a column of texts, or `features`, but not both.")
-            described = read_codebook(codebook, codebook_name or Path(codebook).name) if codebook else {}
-            files = opened.chosen_files(lambda file: table.fits(file, features))
-            columns = add_feature_rows(found, files, features, table, list(map(str, missing)), described)
-            found.schema = Schema(columns, {label_key(str(key)): str(shown) for key, shown in (classes or {}).items()})
+    With a pattern, only the files of a folder that fit it are taken.
+    """
+    path = Path(path)
+    with open_source(path, path.name, companions := _companions(path)) as source:
+        if (archive := source.archive) is None or not (path.is_dir() or companions):
+            copy_file(path, out)
         else:
-            allow_only("a table of texts", "where", "sheet")
-            for file in (files := opened.chosen_files(lambda file: table.fits(file, [text or "text"]))):
-                add_text_rows(found, file, text or "text", table)
-        if unread := [file.name for file in opened.files if file.name not in {each.name for each in files}]:
-            found.notes.append(
-                f"Read from {name}: {' and '.join(file.name for file in files)}. Not read: {', '.join(unread[:10])}."
-            )
-    dataset = split(found, name, classes, held_out, seed)
-    return trees.with_phrases(dataset, tree_lines, classes or {}) if phrases else dataset
+            write_zip(replace(archive, names=tuple(labels_by_pattern(archive, pattern))) if pattern else archive, out)
+
+
+def _companions(path: Path) -> list[Path]:
+    return [file for modality in MODALITIES.values() for file in modality.companions(path)]

@@ -1,88 +1,23 @@
 """From the examples that a reader found to a data set: classes, duplicates and the split."""
 
 import hashlib
-import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 
-from explain.data.columns import Row, Schema
-from explain.data.dataset import Dataset, Examples, Skipped
-from explain.data.image_store import ImageStore
-from explain.data.labels import class_names, is_missing, label_key
+from explain.data.dataset import Dataset
 from explain.errors import ExplainError
+from explain.modalities import Modality
+from explain.readers.found import Examples, Found
+from explain.readers.labels import class_names, is_missing, label_key
+from explain.readers.parts import Part
 
-Part = Literal["train", "dev", "test"]
-_PART_WORDS: dict[Part, set[str]] = {
-    "test": {"test", "testing", "t10k", "testset", "holdout"},
-    "dev": {"dev", "val", "valid", "validation", "eval", "valset"},
-    "train": {"train", "training", "trainset", "trainingset"},
-}
-_PLACES_SHOWN, _LABELS_SHOWN = 5, 20
+_LABELS_SHOWN = 20
 
 
-@dataclass
-class Found:
-    """What a reader has found so far. It fills `texts`, `images`, or `rows` and their `schema`."""
-
-    texts: list[str] = field(default_factory=list)
-    images: ImageStore | None = None
-    rows: list[Row] = field(default_factory=list)
-    schema: Schema | None = None
-    labels: list[str] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)
-    parts: list[Part | None] = field(default_factory=list)
-    """The source's own split."""
-    fingerprints: list[bytes] = field(default_factory=list)
-    """Equal for duplicates."""
-    notes: list[str] = field(default_factory=list)
-    skip_counts: Counter[str] = field(default_factory=Counter)
-    skip_places: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-
-    def add(self, content: bytes, label: str, name: str, part: Part | None) -> None:
-        self.fingerprints.append(hashlib.sha256(content).digest())
-        self.labels.append(label)
-        self.names.append(name)
-        self.parts.append(part)
-
-    def add_text(self, text: str, label: str, name: str, part: Part | None) -> None:
-        self.texts.append(text)
-        self.add(text_content(text), label, name, part)
-
-    def skip(self, name: str, reason: str) -> None:
-        self.skip_counts[reason] += 1
-        if self.skip_counts[reason] <= _PLACES_SHOWN:
-            self.skip_places[reason].append(name)
-
-    def skipped(self) -> tuple[Skipped, ...]:
-        return tuple(Skipped(why, count, tuple(self.skip_places[why])) for why, count in self.skip_counts.most_common())
-
-
-def text_content(text: str) -> bytes:
-    """Equal for texts that differ only in letter case and spacing."""
-    return unicodedata.normalize("NFKC", text).casefold().encode().translate(None, b" \t\r\n")
-
-
-def part_named(name: str) -> Part | None:
-    """The part that a file or folder name such as "train.txt", "seg_test" or "TrainingSet" announces."""
-    words = set(name_words(name))
-    parts = [part for part, known in _PART_WORDS.items() if words & known]
-    # A file of training and validation examples is for training; a folder called train_test_split is neither part.
-    return None if not parts or {"train", "test"} <= set(parts) else "train" if "train" in parts else parts[0]
-
-
-def name_words(name: str) -> list[str]:
-    return re.findall(r"t10k|[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-
-
-def split(
-    found: Found, name: str, classes: Mapping[str, str] | None, share: float | Callable[[int], float], seed: int
-) -> Dataset:
-    names, labels = _classify(found, name, classes)
+def split(found: Found, modality: Modality, name: str, share: float | Callable[[int], float], seed: int) -> Dataset:
+    names, labels = _classify(found, name)
     copies: dict[bytes, list[int]] = defaultdict(list)
     for index in labels:
         copies[found.fingerprints[index]].append(index)
@@ -108,31 +43,23 @@ def split(
         )
 
     def examples(indices: list[int]) -> Examples:
-        inputs = (
-            [(found.rows or found.texts)[i] for i in indices] if found.images is None else found.images.take(indices)
-        )
+        inputs = modality.select(found.inputs, indices)
         return Examples(inputs, np.array([labels[i] for i in indices], np.int64), [found.names[i] for i in indices])
 
-    modality = "table" if found.schema else "text" if found.images is None else "image"
-    return Dataset(
-        modality,
-        names,
-        examples(sorted(train)),
-        examples(sorted(kept)),
-        found.skipped(),
-        tuple(found.notes),
-        found.schema,
-    )
+    training, held = examples(sorted(train)), examples(sorted(kept))
+    if found.extend_training:
+        training = found.extend_training(training, held, names)
+    return Dataset(modality.name, names, training, held, found.skipped(), tuple(found.notes), found.schema)
 
 
-def _classify(found: Found, name: str, chosen: Mapping[str, str] | None) -> tuple[tuple[str, ...], dict[int, int]]:
+def _classify(found: Found, name: str) -> tuple[tuple[str, ...], dict[int, int]]:
     """The class names, and the class of each example that has one."""
     if not found.labels:
         causes = "; ".join(f"{each.reason} ({each.count:,}, such as {each.where[0]})" for each in found.skipped())
         raise ExplainError(f"{name} has no usable examples{': ' if causes else ''}{causes}.")
     unlabelled = _unlabelled_parts(found)
     usable = [label for label, part in zip(found.labels, found.parts, strict=True) if part not in unlabelled]
-    name_of_key = class_names(usable, chosen, name)
+    name_of_key = class_names(usable, found.classes, name)
     number_of = {shown: number for number, shown in enumerate(dict.fromkeys(name_of_key.values()))}
     name_of = {label: name_of_key.get(label_key(label)) for label in dict.fromkeys(usable)}
     if not number_of:

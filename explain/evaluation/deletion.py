@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 import explain
 from explain.errors import ExplainError
-from explain.evaluation.results import CHANCE, Findings, Plot, Rows
+from explain.evaluation.results import CHANCE, EvaluationTable, Findings, Plot
 from explain.evaluation.robustness import joining_order
 from explain.evaluation.sample import HeldOutSample, mean_and_error
 from explain.examples import attribute_prepared
@@ -69,7 +69,7 @@ def evaluate(sample: HeldOutSample, *, methods: list[str]) -> Findings:
         curves[CHANCE].append(_curve(classifier, prepared, logits, target, chance, contrast))
 
     units = modality.units
-    table = Rows(
+    table = EvaluationTable(
         f"Fall in the predicted class's probability as {units} are removed",
         ["Method", "Deletion score", "Standard error"],
         [[method, *mean_and_error([_score(curve) for curve in found])] for method, found in curves.items()],

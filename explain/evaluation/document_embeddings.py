@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from explain.errors import ExplainError
 from explain.evaluation.documents import METHODS, Documents
-from explain.evaluation.results import Findings, Plot, Rows
+from explain.evaluation.results import EvaluationTable, Findings, Plot
 from explain.evaluation.sample import HeldOutSample
 
 FOLDS = 5
@@ -44,7 +44,7 @@ def evaluate(sample: HeldOutSample, *, weight_by: str) -> Findings:
                 100 * float(np.mean(cross_val_predict(learner, scaled, truth, cv=folds) == truth))
             )
 
-    table = Rows(
+    table = EvaluationTable(
         f"Accuracy (%) on document embeddings, weighted by relevance for the {weight_by} class",
         ["Classifier", *accuracies],
         list(zip(learners, *accuracies.values(), strict=True)),

@@ -10,8 +10,9 @@ from torch import Tensor, nn
 
 from explain.engine.device import full_precision
 from explain.engine.layers import document_scores
+from explain.modalities.text.networks import TextCNN, padded
+from explain.modalities.text.preparing import PADDING
 from explain.models.classifier import Classifier
-from explain.models.networks import PADDING, TextCNN, padded
 
 METHODS: dict[Literal["lrp", "saliency"], str] = {"saliency": "Saliency", "lrp": "LRP"}
 _BATCH_WORDS = 4096

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from explain.errors import ExplainError
 from explain.evaluation.documents import METHODS, Documents, Relevance
-from explain.evaluation.results import CHANCE, Cell, Findings, Plot, Rows
+from explain.evaluation.results import CHANCE, Cell, EvaluationTable, Findings, Plot
 from explain.evaluation.sample import HeldOutSample
 
 Outcomes = Mapping[str, Tensor]
@@ -76,7 +76,7 @@ def remove(features: Features, sample: HeldOutSample, counts: list[int], source:
 
 def _accuracies(
     what: str, counts: list[int], outcomes: Outcomes, truth: Tensor, groups: Mapping[str, Tensor]
-) -> tuple[Rows, Plot]:
+) -> tuple[EvaluationTable, Plot]:
     percentages = {
         group: {
             name: (100 * (found == truth)[:, members].double().mean(1)).tolist() for name, found in outcomes.items()
@@ -92,12 +92,12 @@ def _accuracies(
     note = "Of the documents that were classified correctly. Scores are for the true class, in each document."
     curves = {name: [100, *values] for name, values in percentages["All"].items()}
     plot = Plot("lines", title, "Accuracy (%)", [0, *counts], curves, "Removed")
-    return Rows(title, ["Documents", "Removed", *outcomes], rows, note), plot
+    return EvaluationTable(title, ["Documents", "Removed", *outcomes], rows, note), plot
 
 
 def _moves(
     what: str, counts: list[int], outcomes: Outcomes, letters: Mapping[str, int], classes: Sequence[str]
-) -> tuple[Rows, Plot]:
+) -> tuple[EvaluationTable, Plot]:
     rows: list[Sequence[Cell]] = [
         [letter, count, *(int((found[step] == output).sum()) for found in outcomes.values())]
         for letter, output in letters.items()
@@ -108,7 +108,9 @@ def _moves(
         + " ".join(f"{letter}: {classes[output]}." for letter, output in letters.items())
         + " A − B ranks by the score for A less the score for B."
     )
-    table = Rows(f"Where predictions move as {what} are removed", ["Predicted", "Removed", *outcomes], rows, note)
+    table = EvaluationTable(
+        f"Where predictions move as {what} are removed", ["Predicted", "Removed", *outcomes], rows, note
+    )
     curves = {
         name: [100, *(100 * (found == letters["A"]).double().mean(1)).tolist()] for name, found in outcomes.items()
     }

@@ -15,7 +15,7 @@ CHANCE = "Random"
 
 
 @dataclass(frozen=True)
-class Rows:
+class EvaluationTable:
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -36,7 +36,7 @@ class Plot:
     chance: str = CHANCE
 
 
-Findings = tuple[list[Rows], list[Plot]]
+Findings = tuple[list[EvaluationTable], list[Plot]]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Evaluation:
     title: str
     seed: int
     options: Mapping[str, Any]
-    tables: tuple[Rows, ...]
+    tables: tuple[EvaluationTable, ...]
     plots: tuple[Plot, ...]
 
     def to_json(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.stats import spearmanr
 
 from explain.evaluation.attacks import TITLES, adversarial_copies
-from explain.evaluation.results import Cell, Findings, Plot, Rows
+from explain.evaluation.results import Cell, EvaluationTable, Findings, Plot
 from explain.evaluation.sample import HeldOutSample, mean_and_error
 from explain.examples import attribute_prepared
 from explain.modalities import Prepared
@@ -62,7 +62,7 @@ def evaluate(sample: HeldOutSample, *, methods: list[str], attacks: list[str], b
     for attack in attacks:
         figures = [figure for method in methods for figure in mean_and_error(correlations[attack, method])]
         rows.append([TITLES[attack], *figures, len(distances[attack]), mean_and_error(distances[attack])[0]])
-    table = Rows(
+    table = EvaluationTable(
         "Rank correlation of the order in which pixels join, between a picture and its adversarial copy",
         ["Attack", *(name for method in methods for name in (method, "Standard error")), "Fooled", "Distance"],
         rows,

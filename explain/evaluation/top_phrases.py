@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
-from explain.evaluation.results import Cell, Findings, Plot, Rows
+from explain.evaluation.results import Cell, EvaluationTable, Findings, Plot
 from explain.evaluation.sample import HeldOutSample
 from explain.examples import explain_example
 from explain.explanation import Explanation
@@ -32,10 +32,12 @@ def evaluate(sample: HeldOutSample, *, method: str, lengths: list[int], top: int
         if best:
             title = f"Top phrases for the class {name}"
             rows: list[list[Cell]] = [[length, phrase, score, count] for length, score, phrase, count in best]
-            tables.append(Rows(title, ["Length", "Phrase", "Score", "Occurrences"], rows, note, decimals=2))
+            tables.append(EvaluationTable(title, ["Length", "Phrase", "Score", "Occurrences"], rows, note, decimals=2))
             charts.append(Plot("bars", title, "Score", [row[2] for row in best], {name: [row[1] for row in best]}))
     if not tables:
-        tables.append(Rows("Top phrases", ["Length", "Phrase"], [], "No hierarchy has a phrase of these lengths."))
+        tables.append(
+            EvaluationTable("Top phrases", ["Length", "Phrase"], [], "No hierarchy has a phrase of these lengths.")
+        )
     return tables, charts
 
 

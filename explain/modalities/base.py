@@ -1,15 +1,26 @@
 """What every modality provides."""
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from explain.drawing.figure import Figure, Style
+from explain.drawing.shades import Shades
+from explain.errors import ExplainError
 from explain.explanation import Explanation, Feature
+from explain.readers.formats import Format
 from explain.results import Attribution
+
+Batches = Callable[[int], Iterator[tuple[Any, Any]]]
+"""From a batch size to one shuffled pass over the examples: tensors of inputs, and of their positions."""
+
+_PREVIEW_CHARACTERS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +46,8 @@ class Prepared:
     features: tuple[Feature, ...] | None = None
     background: NDArray[np.floating] | None = None
     """Some training examples in the form of x, for methods that average over a background."""
+    modality: str = ""
+    """`Classifier.prepare` fills this in."""
 
     @property
     def unit_names(self) -> tuple[str, ...]:
@@ -43,9 +56,8 @@ class Prepared:
     def explanation(
         self, class_names: Sequence[str], prediction: str, attribution: Attribution | None, contrast: bool = False
     ) -> Explanation:
-        return Explanation(
-            self.words, self.image, tuple(class_names), prediction, attribution, contrast, self.text, self.features
-        )
+        shown = (self.text, self.features, self.modality)
+        return Explanation(self.words, self.image, tuple(class_names), prediction, attribution, contrast, *shown)
 
 
 class Preparer(Protocol):
@@ -59,20 +71,60 @@ class FittedPreparer(Preparer, Protocol):
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
+    @classmethod
+    def fit(cls, inputs: Sequence[Any], schema: Any = None) -> Self:
+        """From a dataset's training inputs and its schema."""
+        ...
+
     @property
     def sizes(self) -> dict[str, int]:
         """The arguments that a trainable network needs to take its output."""
         ...
 
 
+@dataclass(frozen=True)
+class Schedule:
+    learning_rate: float
+    batch_size: int
+    epochs: int
+    steps: int = 0
+    """Few examples get more epochs, to reach this many updates."""
+    starts_from_data: bool = False
+    """Whether the network's `start_from` sets its first weights from the examples."""
+
+
+@dataclass(frozen=True)
+class Architecture:
+    modality: str
+    description: str
+    network: str
+    """The dotted path of a function from `classes` and the other sizes to a torch module."""
+    schedules: tuple[Schedule, Schedule] | None = None
+    """For few examples and for many. None for a network that is only loaded from pretrained weights."""
+    sizes: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+    """Where a file of weights shows each size: in which matrix, and along which axis."""
+
+    @property
+    def trainable(self) -> bool:
+        return self.schedules is not None
+
+
 class Modality(ABC):
+    """All that differs between kinds of input: how they are read, stored, prepared for a model and drawn."""
+
     name: ClassVar[str]
+    position: ClassVar[int] = 100
+    """Its place in lists."""
     noun: ClassVar[str]
     """What people call one input."""
     units: ClassVar[str]
     """What people call the parts of an input that get a score."""
     raw_type: ClassVar[type]
+    formats: ClassVar[Sequence[Format]]
     preparer: ClassVar[type[FittedPreparer]]
+    architectures: ClassVar[Mapping[str, Architecture]] = {}
+    batcher: ClassVar[str] = ""
+    """For inputs that cannot simply be stacked: the dotted path of a function from the preparer and them to Batches."""
     batch_values: ClassVar[int]
     """How many input values make a batch that is efficient and still fits in memory."""
     per_page: ClassVar[int]
@@ -81,6 +133,35 @@ class Modality(ABC):
     """How to type an input. Empty if it can only be uploaded."""
     shown_classes: ClassVar[int] = 1
     contrasts: ClassVar[bool] = True
+    scores_back_prediction: ClassVar[bool] = True
+    """Whether a hierarchy whose top speaks against the prediction is a sign of trouble."""
+
+    def companions(self, path: Path) -> list[Path]:
+        """The files beside this one that it cannot be read without."""
+        return []
+
+    def select(self, inputs: Any, indices: Sequence[int]) -> Sequence[Any]:
+        """Some of the inputs that a reader found."""
+        return [inputs[index] for index in indices]
+
+    def stored(self, inputs: Sequence[Any]) -> tuple[dict[str, Any] | None, Iterable[bytes]]:
+        """What `loaded` needs to know of the layout, if anything, and the bytes for a dataset's file."""
+        return None, (json.dumps(raw).encode() + b"\n" for raw in inputs)
+
+    def loaded(self, file: BinaryIO, count: int, layout: Any) -> Sequence[Any]:
+        return [json.loads(file.readline()) for _ in range(count)]
+
+    def preview(self, raw: Any, schema: Any) -> dict[str, str]:
+        """Like `thumbnail`, but small enough to be stored in a dataset's summary."""
+        return shortened(self.thumbnail(raw)["text"])
+
+    def preparer_for_weights(
+        self, architecture: str, sizes: Mapping[str, int], inputs: Sequence[Any] | None, vocabulary: Path | None
+    ) -> FittedPreparer:
+        """For weights that were trained elsewhere. `inputs` are the dataset's training inputs, if there is one."""
+        raise ExplainError(
+            f"Weights alone do not say how the {architecture} encodes its {self.units}. Load the model with a factory."
+        )
 
     def is_contrast(self, classes: int) -> bool:
         """Whether scores are shown as the second class's less the first's, so that each class has one colour."""
@@ -108,6 +189,25 @@ class Modality(ABC):
     @abstractmethod
     def thumbnail(self, raw: Any) -> dict[str, str]:
         """An input in brief, for a list: its "text", or a "png" in base64."""
+
+    @staticmethod
+    @abstractmethod
+    def draw(explanation: Explanation, style: Style) -> Figure:
+        """The participant's view. Without an attribution it shows the input alone."""
+
+    @staticmethod
+    @abstractmethod
+    def detail(explanation: Explanation, result: Attribution) -> Figure:
+        """The researcher's view, with the numbers."""
+
+    @staticmethod
+    @abstractmethod
+    def shown_shades(explanation: Explanation, result: Attribution, style: Style) -> Shades:
+        """The colours that `draw` shows, by which blank and near-identical figures are found."""
+
+
+def shortened(text: str) -> dict[str, str]:
+    return {"text": text[:_PREVIEW_CHARACTERS] + "…" * (len(text) > _PREVIEW_CHARACTERS)}
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Recipes for the built-in architectures."""
 
-from collections.abc import Callable, Mapping
+import pkgutil
+from collections.abc import Mapping
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 from torch import nn
@@ -10,18 +10,7 @@ from torch import nn
 from explain.modalities import MODALITIES, Preparer
 from explain.modalities.base import FittedPreparer
 from explain.models.catalog import ARCHITECTURES
-from explain.models.networks import MLP, SentenceLSTM, SmallCNN, TextCNN
-from explain.models.photo_networks import VGG16, ResNet
 
-NETWORKS: dict[str, Callable[..., nn.Module]] = {
-    "lstm": SentenceLSTM,
-    "textcnn": TextCNN,
-    "mnist_cnn": SmallCNN,
-    "mlp": MLP,
-    "vgg16": VGG16,
-    "resnet18": partial(ResNet, (2, 2, 2, 2), False),
-    "resnet50": partial(ResNet, (3, 4, 6, 3), True),
-}
 _LATER_DEFAULTS = [("unicode_words", True), ("mode", "center")]
 """Recipes leave these out, so that a model keeps the hash that release 0.1.0 gave it. Uploaded scores depend on it."""
 
@@ -35,6 +24,6 @@ def recipe_for(architecture: str, preparer: FittedPreparer, classes: int, **size
 
 
 def assemble(recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:
-    architecture = recipe["architecture"]
-    preparer = MODALITIES[ARCHITECTURES[architecture].modality].preparer
-    return NETWORKS[architecture](**recipe["sizes"]), preparer(**recipe["input"])
+    architecture = ARCHITECTURES[recipe["architecture"]]
+    network, preparer = pkgutil.resolve_name(architecture.network), MODALITIES[architecture.modality].preparer
+    return network(**recipe["sizes"]), preparer(**recipe["input"])

@@ -1,26 +1,11 @@
-"""The built-in architectures. No torch here: forms and the study file's schema read this."""
-
-from dataclasses import dataclass
+"""The modalities' architectures, the trainable ones first. No torch here: forms and the study's schema read this."""
 
 from explain.errors import ExplainError
+from explain.modalities import MODALITIES
+from explain.modalities.base import Architecture
 
-
-@dataclass(frozen=True)
-class Architecture:
-    modality: str
-    trainable: bool
-    description: str
-
-
-ARCHITECTURES = {
-    "lstm": Architecture("text", True, "LSTM for sentences"),
-    "textcnn": Architecture("text", True, "Convolutions over 3-, 4- and 5-grams, for sentences or long documents"),
-    "mnist_cnn": Architecture("image", True, "Two convolutions, for digits and other small grey or colour images"),
-    "mlp": Architecture("table", True, "Two hidden layers, for rows of numbers and categories"),
-    "vgg16": Architecture("image", False, "VGG-16, for photographs"),
-    "resnet18": Architecture("image", False, "ResNet-18, for photographs"),
-    "resnet50": Architecture("image", False, "ResNet-50, for photographs"),
-}
+_DECLARED = [entry for modality in MODALITIES.values() for entry in modality.architectures.items()]
+ARCHITECTURES = dict(sorted(_DECLARED, key=lambda entry: not entry[1].trainable))
 
 
 def look_up(name: str, modality: str | None = None) -> Architecture:

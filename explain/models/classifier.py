@@ -101,7 +101,7 @@ class Classifier:
             given = next((f"a {m.noun}" for m in MODALITIES.values() if isinstance(raw, m.raw_type)), type(raw))
             raise ExplainError(f"This model classifies {self.modality} data, but was given {given}.")
         prepared = self.preparer(raw)
-        return replace(prepared, x=torch.as_tensor(prepared.x))
+        return replace(prepared, x=torch.as_tensor(prepared.x), modality=self.modality)
 
     def outputs_for(self, labels: Sequence[str]) -> NDArray[np.int64]:
         """For each of a dataset's class names, the index of the model's output."""

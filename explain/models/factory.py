@@ -2,10 +2,10 @@
 
 import copy
 import pkgutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import asdict
+from typing import Any
 
 import joblib
 import torch
@@ -15,14 +15,16 @@ from torch import nn
 from explain.data import Dataset
 from explain.engine.trace.outputs import plain_python
 from explain.errors import ExplainError
-from explain.modalities import Prepared, Preparer
+from explain.modalities import Preparer
 from explain.modalities.base import sample_of
-from explain.modalities.text import words_of
-from explain.models import estimators, probing
+from explain.modalities.image.transforms import Transform
+from explain.modalities.table import estimators
+from explain.modalities.table.preparing import ExactRows
+from explain.modalities.text.tokenizers import Encoder
+from explain.models import probing
 from explain.models.classifier import Classifier, tensors_hash
 from explain.models.labels import checked_classes, imagenet_classes
 from explain.models.logits import Logits
-from explain.models.transforms import Transform
 
 _PROBES = 8
 _SOME_TEXTS = ["An example to try it on.", "What a dull and awful waste of time!", "It was very good, and I loved it."]
@@ -42,7 +44,7 @@ def from_factory(
     """
     parts = _call(dotted_path)
     if not parts.keys() & {"encode", "transform"}:
-        return estimators.classifier_for(dotted_path, parts, dataset)
+        return _from_estimator(dotted_path, parts, dataset)
     modality = (Encoder if "encode" in parts else Transform).modality
     if dataset and dataset.modality != modality:
         raise ExplainError(f"{dotted_path} is for {modality} data, but the dataset holds {dataset.modality}.")
@@ -95,28 +97,19 @@ def assemble(recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:
     return estimators.assemble(parts["model"], recipe) if "rows" in recipe else _wrap(parts, recipe)
 
 
-@dataclass(frozen=True)
-class Encoder:
-    function: Callable[[list[str]], Any]
-    unicode_words: bool = True
-    modality: ClassVar[str] = "text"
-
-    def __call__(self, raw: str) -> Prepared:
-        words = words_of(raw, self.unicode_words)
-        encoded = self.function(list(words))
-        in_pieces = isinstance(encoded, tuple) and len(encoded) == 2 and not isinstance(encoded[0], int)
-        x = torch.as_tensor(encoded[0] if in_pieces else encoded, dtype=torch.long, device="cpu")
-        owners = [-1 if word is None else int(word) for word in encoded[1]] if in_pieces else range(len(words))
-        if x.shape != (len(owners),):
-            raise ExplainError(
-                f"encode gave ids shaped {list(x.shape)} for {len(words)} words. It must give one id a word, or the "
-                "pair (ids, word numbers) with None for tokens that belong to no word."
-            )
-        if not in_pieces:
-            return Prepared(x, words, text=raw)
-        # A word that was cut off is not shown.
-        kept = {word: number for number, word in enumerate(sorted(set(owners) - {-1}))}
-        return Prepared(x, tuple(words[word] for word in kept), tuple(kept.get(word, -1) for word in owners), text=raw)
+def _from_estimator(factory: str, parts: Mapping[str, Any], dataset: Dataset | None) -> Classifier:
+    if not (dataset and dataset.schema):
+        raise ExplainError(f"{factory} is for table data, so it needs a dataset with `features`.")
+    rows = ExactRows.fit(dataset.train.inputs or dataset.held_out.inputs, dataset.schema)
+    module = estimators.Estimator(parts["model"], rows)
+    logits = module(torch.from_numpy(rows.background))
+    classes = checked_classes(
+        parts["classes"] if "classes" in parts else estimators.classes_of(parts["model"], rows), logits.shape[1]
+    )
+    recipe = {"source": "factory", "architecture": factory, "rows": asdict(rows), "answers": logits.tolist()}
+    classifier = Classifier(module, rows, classes, recipe)
+    classifier.outputs_for(dataset.classes)
+    return classifier
 
 
 def _wrap(parts: Mapping[str, Any], recipe: Mapping[str, Any]) -> tuple[Logits, Preparer]:

@@ -9,7 +9,7 @@ from typing import Any
 from huggingface_hub import snapshot_download
 
 from explain.errors import ExplainError
-from explain.modalities.image import Crop
+from explain.modalities.image.preparing import Crop
 from explain.models import storage, transformer
 from explain.models.catalog import ARCHITECTURES
 from explain.models.classifier import Classifier

@@ -1,25 +1,22 @@
 """Text and image classifiers of the transformers library. The recipe holds all that is needed to make one offline."""
 
 import json
-from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 from PIL import Image
 from torch import nn
 
 from explain.errors import ExplainError
-from explain.modalities import Prepared, Preparer
-from explain.modalities.text import words_of
+from explain.modalities import Preparer
+from explain.modalities.image.transforms import Transform
+from explain.modalities.text.tokenizers import WordPieces
 from explain.models.classifier import Classifier
 from explain.models.labels import checked_classes, imagenet_classes, is_imagenet
 from explain.models.logits import Logits
-from explain.models.transforms import Transform
 
 
 def load(name: str, folder: Path, config: Mapping[str, Any], classes: Sequence[str] | None) -> Classifier:
@@ -94,40 +91,6 @@ def _check_tokenizer(name: str, folder: Path, tokenizer: Any, embeddings: int) -
 def assemble(recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:
     network = getattr(_library(), recipe["architecture"])
     return _wrap(network(network.config_class.from_dict(dict(recipe["config"]))), recipe)
-
-
-@dataclass(frozen=True)
-class WordPieces:
-    """The model gets the text as its own tokenizer splits it; each piece is then assigned to one of our words."""
-
-    tokenizer: Any
-    unicode_words: bool = True
-    modality: ClassVar[str] = "text"
-
-    def __call__(self, raw: str) -> Prepared:
-        starts, end = [], 0
-        for word in words_of(raw, self.unicode_words):
-            starts.append(raw.index(word, end))
-            end = starts[-1] + len(word)
-        encoding = self.tokenizer.encode(raw)
-        pieces = list(zip(encoding.offsets, encoding.special_tokens_mask, strict=True))
-        # A piece's offsets may include the space before it.
-        firsts = [stop - len(raw[start:stop].lstrip()) for (start, stop), _ in pieces]
-        owners = [
-            -1 if special else max(bisect_right(starts, first) - 1, 0)
-            for first, (_, special) in zip(firsts, pieces, strict=True)
-        ]
-        # A word in which no piece starts is shown with the one before, and what was cut off is not shown.
-        kept = {word: number for number, word in enumerate(sorted(set(owners) - {-1}))}
-        if not kept:
-            raise ExplainError("The text has no words that the model can read.")
-        bounds = [*(starts[word] for word in kept), max(stop for (_, stop), _ in pieces)]
-        words = tuple(raw[start:stop].strip() for start, stop in pairwise(bounds))
-        word_ids = tuple(kept.get(word, -1) for word in owners)
-        token = getattr(self.tokenizer.model, "unk_token", None)
-        lost = {word for word, piece in zip(word_ids, encoding.tokens, strict=True) if piece == token}
-        unknown = tuple(word in lost for word in range(len(words)))
-        return Prepared(torch.tensor(encoding.ids), words, word_ids, text=raw, unknown=unknown)
 
 
 def _wrap(model: Any, recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:

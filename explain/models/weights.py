@@ -7,8 +7,8 @@ from torch import Tensor
 
 from explain.data import Dataset
 from explain.errors import ExplainError
-from explain.modalities.image import Crop
-from explain.modalities.text import Vocabulary
+from explain.modalities import MODALITIES
+from explain.modalities.image.preparing import Crop
 from explain.models import storage
 from explain.models.built_in import recipe_for
 from explain.models.catalog import look_up
@@ -39,7 +39,10 @@ def from_weights(
     if description is not None:
         classifier = _saved(architecture, tensors, description, classes).as_saved(description)
     elif info.trainable:
-        classifier = _small(architecture, tensors, dataset, classes, vocabulary)
+        sizes, inputs = _sizes(tensors, architecture), dataset.train.inputs if dataset else None
+        preparer = MODALITIES[info.modality].preparer_for_weights(architecture, sizes, inputs, vocabulary)
+        recipe = recipe_for(architecture, preparer, **sizes)
+        classifier = Classifier.assemble(recipe, _names(classes, dataset, sizes["classes"]), tensors)
     else:
         classifier = photo_classifier(architecture, tensors, TORCHVISION_CROP, classes, dataset)
     if not all(tensor.isfinite().all() for tensor in classifier.module.state_dict().values()):
@@ -65,35 +68,10 @@ def photo_classifier(
             # timm stores VGG's dense layers as convolutions.
             layer, tensor = _TIMM_VGG_NAMES[layer], tensor.flatten(1) if tensor.dim() > 1 else tensor
         renamed[f"{layer}.{kind}"] = tensor
-    outputs = _size(renamed, "classifier.6.weight" if architecture == "vgg16" else "fc.weight", 0, architecture)
+    outputs = _sizes(renamed, architecture)["classes"]
     if not classes and outputs == len(imagenet_classes()):
         classes = imagenet_classes()
     return Classifier.assemble(recipe_for(architecture, crop, outputs), _names(classes, dataset, outputs), renamed)
-
-
-def _small(
-    architecture: str,
-    tensors: Mapping[str, Tensor],
-    dataset: Dataset | None,
-    classes: Sequence[str] | None,
-    vocabulary: Path | None,
-) -> Classifier:
-    if architecture == "mlp":
-        raise ExplainError("Weights alone do not say how an mlp encodes its features. Load the model with a factory.")
-    outputs = _size(tensors, "output.weight", 0, architecture)
-    if architecture == "mnist_cnn":
-        if dataset is None:
-            raise ExplainError(f"Weights for {architecture} need the dataset, which gives the size of the pictures.")
-        recipe = recipe_for(architecture, Crop.fit(dataset.train.inputs), outputs)
-    else:
-        sizes = {"width": _size(tensors, "embedding.weight", 1, architecture)}
-        if architecture == "lstm":
-            sizes["hidden"] = _size(tensors, "output.weight", 1, architecture)
-        else:
-            sizes["filters"] = _size(tensors, "convolutions.0.weight", 0, architecture)
-        words = _read_vocabulary(vocabulary, len(tensors["embedding.weight"]))
-        recipe = recipe_for(architecture, words, outputs, **sizes)
-    return Classifier.assemble(recipe, _names(classes, dataset, outputs), tensors)
 
 
 def _saved(
@@ -112,27 +90,15 @@ def _saved(
     raise ExplainError(f"The weights file holds a saved model that is not a {architecture}.")
 
 
-def _size(tensors: Mapping[str, Tensor], name: str, axis: int, architecture: str) -> int:
-    if name not in tensors or tensors[name].dim() < 2:
+def _sizes(tensors: Mapping[str, Tensor], architecture: str) -> dict[str, int]:
+    places = look_up(architecture).sizes
+    if absent := [name for name, _ in places.values() if name not in tensors or tensors[name].dim() < 2]:
         raise ExplainError(
-            f"The weights do not fit {architecture}: they have no matrix {name}. "
+            f"The weights do not fit {architecture}: they have no matrix {absent[0]}. "
             f"Their names begin {', '.join(sorted(tensors)[:3])}."
         )
-    return tensors[name].shape[axis]
+    return {size: tensors[name].shape[axis] for size, (name, axis) in places.items()}
 
 
 def _names(classes: Sequence[str] | None, dataset: Dataset | None, outputs: int) -> tuple[str, ...]:
     return checked_classes(classes or (dataset.classes if dataset else range(outputs)), outputs)
-
-
-def _read_vocabulary(path: Path | None, size: int) -> Vocabulary:
-    if path is None:
-        raise ExplainError("Weights for a text model need a vocabulary: a file with the word of each id on its line.")
-    try:
-        words = [line.strip(" \t\r") for line in Path(path).read_text(encoding="utf-8-sig").split("\n")]
-    except (OSError, UnicodeError) as error:
-        raise ExplainError(f"The vocabulary cannot be read as UTF-8 text: {error}") from error
-    words = [word for word in words if word]
-    if len(words) != size:
-        raise ExplainError(f"The vocabulary has {len(words):,} words, but the embedding has {size:,} rows.")
-    return Vocabulary(words)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from explain.drawing.shades import Shades
 from explain.explanation import Explanation
-from explain.render.shades import Shades
+from explain.modalities import MODALITIES
 
 FLAGS = {
     "blank": "is blank, or nearly",
@@ -30,7 +31,7 @@ def flags(explanation: Explanation, shades: Shades) -> tuple[str, ...]:
     found = {
         "blank": visible.mean() < _LEAST_VISIBLE_SHARE if is_map else not visible.any(),
         "solid": cells.size > _FEW_UNITS and abs(middle) >= _VISIBLE and near_middle.mean() >= _SOLID_SHARE,
-        "contradiction": _contradicts(explanation, shades),
+        "contradiction": MODALITIES[explanation.modality].scores_back_prediction and _contradicts(explanation, shades),
     }
     return tuple(flag for flag, applies in found.items() if applies)
 
@@ -42,11 +43,8 @@ def difference(first: Shades, second: Shades) -> float:
 
 
 def _contradicts(explanation: Explanation, shades: Shades) -> bool:
-    """Whether the last and coarsest step of a hierarchy speaks against the predicted class.
-
-    A table's scores compare the row with a typical one, so they may rightly lean away from the prediction.
-    """
-    if not (explanation.attribution and explanation.attribution.levels) or explanation.features:
+    """Whether the last and coarsest step of a hierarchy speaks against the predicted class."""
+    if not (explanation.attribution and explanation.attribution.levels):
         return False
     total = list(shades.values())[-1].sum()
     if explanation.prediction == explanation.class_names[0]:

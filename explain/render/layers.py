@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from explain.render import colours
-from explain.render.key import Key
-from explain.render.panels import data_uri
-from explain.render.shades import largest
+from explain.drawing import colours
+from explain.drawing.key import Key
+from explain.drawing.shades import largest
+from explain.modalities.image.panels import data_uri
 
 if TYPE_CHECKING:
     from explain.engine.layers import LayerSplit

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from explain.data.images import open_image
-from explain.render import panels
-from explain.render.figure import DENSITY, WIDTH, Figure
-from explain.render.image import SIDE, side_by_side
-from explain.render.words import say
+from explain.drawing.figure import DENSITY, WIDTH, Figure
+from explain.drawing.words import say
+from explain.modalities.image import panels
+from explain.modalities.image.drawing import SIDE, side_by_side
+from explain.modalities.image.files import open_image
 
 _LEAST_SPREAD = 2
 """A picture whose channels vary less than this, out of 255, shows nothing."""

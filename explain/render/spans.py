@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from html import escape
 from itertools import pairwise
 
+from explain.drawing import colours
+from explain.drawing.figure import WIDTH, Figure
+from explain.drawing.key import KEY_HEIGHT, Key
+from explain.drawing.shades import largest
+from explain.drawing.words import say
 from explain.errors import ExplainError
-from explain.render import colours
-from explain.render.figure import WIDTH, Figure
-from explain.render.key import KEY_HEIGHT, Key
-from explain.render.shades import largest
-from explain.render.words import say
 
 _LINE_CHARACTERS, _LINE_HEIGHT = 85, 26
 _MARK_SHADE = 0.5

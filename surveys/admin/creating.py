@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from explain.data.files import EncodingError
+from explain.readers.files import EncodingError
 from surveys import lifecycle, studyfile
 from surveys.admin.editing.fields import NameField
 from surveys.admin.editing.first_look import first_look

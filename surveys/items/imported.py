@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from explain.data.archives import Archive, open_archive, write_zip
-from explain.data.labels import is_missing, label_key, natural_order
-from explain.data.numbers import is_missing_number, is_number
-from explain.data.sources import DataFile, open_source
-from explain.data.tables import read_table
+from explain.readers.archives import Archive, open_archive, write_zip
+from explain.readers.labels import is_missing, label_key, natural_order
+from explain.readers.numbers import is_missing_number, is_number
+from explain.readers.sources import DataFile, open_source
+from explain.readers.tables import read_table
 from explain.render import Figure
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.items.item import INPUT, Item, stratum_of

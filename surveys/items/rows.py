@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from explain.data.archives import Archive, tidy_path
-from explain.data.cells import header_key
-from explain.data.files import read_file
-from explain.data.images import open_image
-from explain.data.numbers import is_missing_number, is_number
-from explain.data.tables import DataTable
+from explain.modalities.image.files import open_image
+from explain.readers.archives import Archive, tidy_path
+from explain.readers.cells import header_key
+from explain.readers.files import read_file
+from explain.readers.numbers import is_missing_number, is_number
+from explain.readers.tables import DataTable
 from surveys.errors import StudyError
 
 MOST_FAULTS_LISTED = 100

@@ -11,7 +11,7 @@ from analysis import COLUMNS, OPTIONAL_COLUMNS, AnalysisError, Responses, Trials
 from analysis.columns import header_key
 from analysis.stats.formula import parse_formula
 from analysis.trials import OPTIONAL_TRIAL_COLUMNS, SECONDS, TRIAL_COLUMNS
-from explain.data.tables import DataTable, read_table
+from explain.readers.tables import DataTable, read_table
 from surveys.errors import StudyError
 from surveys.models import Participant, Study
 from surveys.results.questionnaires import Replies, replies_of

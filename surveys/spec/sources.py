@@ -4,11 +4,11 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from explain.data.files import check_encoding
 from explain.errors import ExplainError
 from explain.methods import METHODS, Method, OwnMethod, configured
 from explain.methods import NAMES as BUILT_IN_METHODS
 from explain.models.catalog import ARCHITECTURES
+from explain.readers.files import check_encoding
 from explain.render import Style
 from surveys.schema import DatasetName, DottedPath, FilePath, Line, ModelName, SpecModel
 

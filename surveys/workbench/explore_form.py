@@ -7,10 +7,10 @@ from typing import Any
 from django import forms
 from django.core.validators import MaxLengthValidator
 
-from explain.data.images import MAX_IMAGE_BYTES, SUFFIXES, normalised_file
-from explain.data.words import split_words
 from explain.errors import ExplainError
 from explain.modalities import MODALITIES
+from explain.modalities.image.files import MAX_IMAGE_BYTES, SUFFIXES, normalised_file
+from explain.modalities.text.words import split_words
 from surveys.building.loading import load_dataset
 from surveys.models import Exploration, Study
 from surveys.workbench.built_models import built_models

@@ -14,8 +14,8 @@ from transformers import ViTConfig, ViTForImageClassification
 
 import explain
 from explain import probe
-from explain.models.networks import SentenceLSTM
-from explain.models.photo_networks import ResNet
+from explain.modalities.image.networks import ResNet
+from explain.modalities.text.networks import SentenceLSTM
 from tests.explain.engine.nets import Net, digit_cnn
 
 

@@ -9,18 +9,19 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-from explain.data import idx
-from explain.data.cells import header_key
-from explain.data.files import EncodingError
-from explain.data.headers import find_headers, guess_header
-from explain.data.labelled_rows import side_of_pixel_rows
-from explain.data.labels import LABEL_COLUMNS
-from explain.data.numbers import is_missing_number, is_number
-from explain.data.sheets import sheets_of
-from explain.data.sources import DataFile, open_source
-from explain.data.splitting import name_words
-from explain.data.words import split_words
 from explain.errors import ExplainError
+from explain.modalities.image import idx
+from explain.modalities.image.pixel_rows import side_of_pixel_rows
+from explain.modalities.image.reading import image_names
+from explain.modalities.text.words import split_words
+from explain.readers.cells import header_key
+from explain.readers.files import EncodingError
+from explain.readers.headers import find_headers, guess_header
+from explain.readers.labels import LABEL_COLUMNS
+from explain.readers.numbers import is_missing_number, is_number
+from explain.readers.parts import name_words
+from explain.readers.sheets import sheets_of
+from explain.readers.sources import DataFile, open_source
 from surveys.spec.sources import DatasetSpec
 
 SAMPLE_ROWS = 500
@@ -44,8 +45,8 @@ class FirstLook:
 def first_look(path: Path, name: str, encoding: str = "", sheet: str = "") -> FirstLook:
     """Raises ExplainError for pickles, bombs, ZIPs that lead outside themselves and the like."""
     with open_source(path, name) as source:
-        if source.holds_idx or source.image_names:
-            return FirstLook(images=len(source.image_names) or 1)
+        if idx.holds_idx(source) or image_names(source):
+            return FirstLook(images=len(image_names(source)) or 1)
         try:
             file = source.main_file()
         except ExplainError:

@@ -10,11 +10,11 @@ from typing import Any
 
 from django.utils.text import slugify
 
-from explain.data.cells import header_key
-from explain.data.image_folders import is_image_file
-from explain.data.numbers import is_missing_number, is_number
-from explain.data.splitting import name_words
-from explain.data.tables import read_table
+from explain.modalities.image.files import is_image_file
+from explain.readers.cells import header_key
+from explain.readers.numbers import is_missing_number, is_number
+from explain.readers.parts import name_words
+from explain.readers.tables import read_table
 from surveys.items.imported import open_table
 from surveys.items.sets import RESERVED_NAMES
 

@@ -9,8 +9,8 @@ from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 from pydantic import PositiveInt, TypeAdapter, ValidationError
 from safetensors import SafetensorError, safe_open
 
-from explain.data.archives import Archive, write_zip
-from explain.data.files import MAX_BYTES, MB
+from explain.readers.archives import Archive, write_zip
+from explain.readers.files import MAX_BYTES, MB
 from surveys import files
 from surveys.admin.editing.first_look import first_look
 from surveys.errors import USER_ERRORS, StudyError

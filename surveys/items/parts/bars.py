@@ -1,7 +1,7 @@
 import re
 from collections.abc import Callable
 
-from explain.data.cells import header_key
+from explain.readers.cells import header_key
 from explain.render import Feature, Figure, feature_bars
 from surveys.errors import StudyError
 from surveys.items.parts.part import Classes, Columns, Content, Part

@@ -4,7 +4,7 @@ from functools import lru_cache, partial
 
 from PIL import Image
 
-from explain.data.images import open_image
+from explain.modalities.image.files import open_image
 from explain.render import Figure
 from surveys.items.parts.part import Columns, Content, Part
 from surveys.items.rows import ItemRows

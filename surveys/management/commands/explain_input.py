@@ -5,9 +5,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from explain.data.images import open_image
 from explain.errors import ExplainError
 from explain.methods import NAMES
+from explain.modalities.image.files import open_image
 from explain.modalities.table import TableModality
 from surveys.building.code import import_function
 from surveys.errors import StudyError

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from explain.data.tables import read_table
+from explain.readers.tables import read_table
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.lifecycle import locked
 from surveys.models import Study, Submission

@@ -3,7 +3,7 @@ from typing import Any, BinaryIO
 from explain import render
 from explain.engine.batches import before_each_batch
 from explain.examples import attribute_prepared
-from explain.render.image import small_map
+from explain.modalities.image.drawing import small_map
 from surveys.jobs.recipes import Progress
 from surveys.workbench.explored import Explored, as_json
 from surveys.workbench.methods import load_method

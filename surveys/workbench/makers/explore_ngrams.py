@@ -1,8 +1,8 @@
 from typing import Any, BinaryIO
 
+from explain.drawing.colours import css
+from explain.drawing.shades import largest
 from explain.evaluation.documents import ngram_relevance
-from explain.render.colours import css
-from explain.render.shades import largest
 from surveys.jobs.recipes import Progress
 from surveys.workbench.explored import Explored
 

@@ -4,10 +4,11 @@ import zipfile
 
 import pytest
 
-from explain.data import archives, pack
-from explain.data.archives import open_archive
-from explain.data.files import MB
+from explain.data import pack
 from explain.errors import ExplainError
+from explain.readers import archives
+from explain.readers.archives import open_archive
+from explain.readers.files import MB
 from tests.explain.data.helpers import write, zipped
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from explain.data.arrays import read_array
 from explain.errors import ExplainError
+from explain.readers.arrays import read_array
 
 SPELLINGS = {
     "str": str,

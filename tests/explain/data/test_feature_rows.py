@@ -4,6 +4,7 @@ import pytest
 
 from explain.data import Dataset, read_dataset
 from explain.errors import ExplainError
+from explain.modalities.table.columns import Schema
 
 CLEAN = "age,job,amount,risk\n39,clerk,1200.5,good\n,cook,30000,bad\n51,,7,good\n23,clerk,-2,bad\n"
 ROWS = [
@@ -28,7 +29,10 @@ def read(tmp_path):
 
 
 def shown(dataset, place):
-    features = (column.shown(dataset.held_out.inputs[place][column.header]) for column in dataset.schema.columns)
+    features = (
+        column.shown(dataset.held_out.inputs[place][column.header])
+        for column in Schema.from_json(dataset.schema).columns
+    )
     return [(feature.name, feature.value, feature.description) for feature in features]
 
 
@@ -44,7 +48,7 @@ def shown(dataset, place):
 def test_rows_are_the_same_however_they_were_saved(read, content):
     dataset = read(content, missing=[-999])
     assert (dataset.modality, dataset.held_out.inputs) == ("table", ROWS)
-    assert [column.categories for column in dataset.schema.columns] == [None, ["clerk", "cook"], None]
+    assert [column.categories for column in Schema.from_json(dataset.schema).columns] == [None, ["clerk", "cook"], None]
 
 
 def test_a_codebook_names_features_and_values_and_survives_storing(read, tmp_path):
@@ -57,7 +61,7 @@ def test_a_codebook_names_features_and_values_and_survives_storing(read, tmp_pat
     (tmp_path / "stored").write_bytes(file.getvalue())
     stored = Dataset.load(tmp_path / "stored")
 
-    assert stored.schema.columns[1].categories == ["1", "2"]
+    assert Schema.from_json(stored.schema).columns[1].categories == ["1", "2"]
     assert shown(stored, 0) == [("Age", "39 years", "When applying"), ("job", "clerk", ""), ("Loan", "€1,200.50", "")]
     assert [value for _, value, _ in shown(stored, 1)] == ["not given", "cook", "€30,000"]
     assert "In the codebook but not among the features: colour." in stored.notes

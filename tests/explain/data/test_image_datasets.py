@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from explain.data import Dataset, Examples, pack, read_dataset
-from explain.data.images import open_image
 from explain.errors import ExplainError
+from explain.modalities.image.files import open_image
 from tests.explain.data.helpers import labelled, noise, skipped, write, zipped
 
 PIXELS = np.arange(24, dtype=np.uint8).reshape(4, 2, 3)

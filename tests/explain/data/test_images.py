@@ -8,8 +8,8 @@ import tifffile
 from PIL import Image
 
 from explain.data import read_dataset
-from explain.data.images import open_image
 from explain.errors import ExplainError
+from explain.modalities.image.files import open_image
 from tests.explain.data.helpers import encoded, noise, write
 
 UPRIGHT = np.kron([[0, 255], [255, 255], [128, 0]], np.ones((16, 16))).astype(np.uint8)

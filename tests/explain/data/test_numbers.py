@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explain.data.numbers import read_numbers
-from explain.data.tables import read_table
 from explain.errors import ExplainError
+from explain.readers.numbers import read_numbers
+from explain.readers.tables import read_table
 
 
 @pytest.mark.parametrize(

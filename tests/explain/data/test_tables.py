@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explain.data import files, table_rows
-from explain.data.tables import column_names, read_table
 from explain.errors import ExplainError
+from explain.readers import files, table_rows
+from explain.readers.tables import column_names, read_table
 from tests.explain.data.helpers import delimited, workbook, zipped
 
 TEXTS = ["Great café, would go again", 'He said "no" – twice', "naïve; but\tnice", "Two\nlines"]

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explain.data import Dataset, pack, read_dataset
-from explain.data.words import split_words
 from explain.errors import ExplainError
+from explain.modalities.text.words import split_words
 from tests.explain.data.helpers import delimited, labelled, skipped, write
 
 TREES = {

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explain.data.words import split_words
+from explain.modalities.text.words import split_words
 
 
 @pytest.mark.parametrize(

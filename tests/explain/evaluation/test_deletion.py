@@ -9,7 +9,7 @@ from explain.errors import ExplainError
 from explain.evaluation import run
 from explain.evaluation.deletion import deletion_score
 from explain.examples import explain_example
-from explain.modalities import image
+from explain.modalities.image import preparing
 from tests.explain.models.samples import reviews, squares, trained
 
 
@@ -38,7 +38,7 @@ def test_two_class_text_loses_the_evidence_for_whichever_class_is_predicted(text
 
 
 def test_a_photographs_pixel_scores_are_removed_in_the_blocks_that_other_methods_use(monkeypatch):
-    monkeypatch.setattr(image, "unit_for", lambda pixels: 5)
+    monkeypatch.setattr(preparing, "unit_for", lambda pixels: 5)
     classifier, picture = trained("mnist_cnn"), squares().held_out.inputs[0]
     by_pixel, by_block = (explain_example(classifier, picture, "gradient_x_input", unit=unit) for unit in (1, 5))
     assert deletion_score(classifier, picture, by_pixel) == deletion_score(classifier, picture, by_block)

@@ -3,12 +3,12 @@ import json
 
 from PIL import Image
 
-from explain.evaluation.results import Evaluation, Plot, Rows, evaluation_files
+from explain.evaluation.results import Evaluation, EvaluationTable, Plot, evaluation_files
 
 
 def test_an_evaluations_files_keep_users_text_as_text():
     odd = "=<b>|$\\x$\x1b"
-    rows = Rows("Title", ["Phrase", "Score"], [[odd, -0.04], ["other", None]])
+    rows = EvaluationTable("Title", ["Phrase", "Score"], [[odd, -0.04], ["other", None]])
     plots = Plot("bars", odd, "Score", [odd, "b"], {"a": [1, None]}), Plot("lines", odd, "y", [0, 1], {odd: [1, 2]})
     files = evaluation_files(Evaluation("trial", "Trial", 0, {}, (rows,), plots).to_json())
 

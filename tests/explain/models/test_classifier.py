@@ -7,11 +7,11 @@ import torch
 from PIL import Image
 
 from explain.errors import ExplainError
-from explain.modalities.image import Crop
-from explain.modalities.text import Vocabulary
+from explain.modalities.image.preparing import Crop
+from explain.modalities.text.networks import SentenceLSTM
+from explain.modalities.text.preparing import Vocabulary
 from explain.models import Classifier, storage, weaken
 from explain.models.labels import imagenet_classes, match_labels
-from explain.models.networks import SentenceLSTM
 from tests.explain.models.samples import data_for, saved, trained
 
 

@@ -6,8 +6,8 @@ from torch import nn
 
 from explain.errors import ExplainError
 from explain.examples import explain_example
+from explain.modalities.image.transforms import Transform
 from explain.models import Classifier, from_factory, weaken
-from explain.models.transforms import Transform
 from tests.explain.models.samples import reviews, saved, squares
 
 HERE = "tests.explain.models.test_factory"

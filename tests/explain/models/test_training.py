@@ -8,7 +8,8 @@ from PIL import Image
 
 from explain.data import Examples, read_dataset
 from explain.errors import ExplainError
-from explain.models import train, training
+from explain.modalities.text import networks
+from explain.models import train
 from tests.explain.models.samples import accuracy, data_for, digit_model, digits, reviews, squares, trained
 
 TRAINABLE = ["lstm", "textcnn", "mnist_cnn"]
@@ -98,5 +99,5 @@ def test_an_lstm_reaches_82_percent_on_sst(test_data):
 
 def test_counting_words_a_few_at_a_time_gives_the_same_model(monkeypatch):
     whole = train("lstm", reviews(3), seed=0, epochs=1).module.embedding.weight
-    monkeypatch.setattr(training, "MOST_COUNTS", 12)
+    monkeypatch.setattr(networks, "MOST_COUNTS", 12)
     torch.testing.assert_close(train("lstm", reviews(3), seed=0, epochs=1).module.embedding.weight, whole)

@@ -6,8 +6,8 @@ import torch
 from safetensors.torch import save_file
 
 from explain.errors import ExplainError
+from explain.modalities.image.networks import VGG16, resnet18
 from explain.models import from_factory, from_weights
-from explain.models.built_in import NETWORKS
 from explain.models.weights import TORCHVISION_CROP, photo_classifier
 from tests.explain.models.samples import data_for, reviews, saved, squares, trained
 
@@ -33,7 +33,7 @@ def test_bare_weights_and_saved_classifiers_predict_as_the_original(architecture
 
 
 def test_a_fine_tuned_resnet_in_half_precision_takes_the_given_class_order(path):
-    state = NETWORKS["resnet18"](classes=4).state_dict()
+    state = resnet18(classes=4).state_dict()
     save_file({f"module.{name}": t.half() for name, t in state.items() if "tracked" not in name}, path)
     classifier = from_weights("resnet18", path, squares(), classes=["se", "sw", "ne", "nw"])
     assert classifier.outputs_for(squares().classes).tolist() == [3, 2, 1, 0]
@@ -42,7 +42,7 @@ def test_a_fine_tuned_resnet_in_half_precision_takes_the_given_class_order(path)
 
 def test_vgg_takes_timms_names_and_shapes():
     with torch.device("meta"):
-        shapes = {name: tensor.shape for name, tensor in NETWORKS["vgg16"](classes=1000).state_dict().items()}
+        shapes = {name: tensor.shape for name, tensor in VGG16(classes=1000).state_dict().items()}
     assert sum(shape.numel() for shape in shapes.values()) == 138_357_544
     shapes = {name: shape for name, shape in shapes.items() if name.startswith("features")}
     layers = {"pre_logits.fc1": (4096, 512, 7, 7), "pre_logits.fc2": (4096, 4096, 1, 1), "head.fc": (1000, 4096)}

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from explain import render
+from explain.modalities.image.levels import chosen_levels
 from explain.render import Style
-from explain.render.shades import chosen_levels
 from tests.explain.data.helpers import encoded
 from tests.explain.render.samples import box, growing_levels, image, text
 

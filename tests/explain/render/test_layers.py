@@ -5,8 +5,8 @@ import re
 import numpy as np
 from PIL import Image
 
+from explain.drawing import colours
 from explain.engine.layers import LayerSplit
-from explain.render import colours
 from explain.render.layers import draw_layers
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from explain import render
-from explain.data.words import split_words
 from explain.errors import ExplainError
+from explain.modalities.text.words import split_words
 from tests.explain.render.samples import TWENTY_WORDS, chain, text
 
 BLUE, WHITE, RED = "#2166ba", "#ffffff", "#c22a30"

@@ -46,7 +46,7 @@ def bracketed(tmp_path, settings, monkeypatch):
 
 
 def test_every_word_inside_figures_is_offered_for_translation():
-    sources = "".join(path.read_text("utf-8") for path in Path(render.__file__).parent.glob("*.py"))
+    sources = "".join(path.read_text("utf-8") for path in Path(render.__file__).parents[1].rglob("*.py"))
     assert set(re.findall(r"""\bsay\(\s*["'](.+?)["'][,)]""", sources)) == set(WORDS)
 
 

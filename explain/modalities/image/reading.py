@@ -1,0 +1,202 @@
+"""Examples from image files, labelled by a pattern, by a table beside them or by their folders."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from explain.errors import ExplainError
+from explain.modalities.image import idx
+from explain.modalities.image.files import ImageError, is_image_file, normalised_file, shared_levels
+from explain.modalities.image.folders import Placed, by_folders, is_wrapper_name, short_names
+from explain.modalities.image.store import ImageStore
+from explain.readers.archives import Archive
+from explain.readers.cells import header_key
+from explain.readers.formats import SPECIAL_OPTIONS, Format, KnownBy, ReadOptions
+from explain.readers.found import Found
+from explain.readers.labels import LABEL_COLUMNS, natural_order
+from explain.readers.sources import DataFile, Source, labels_by_pattern
+from explain.readers.tables import DataTable, column_names, read_table
+
+MAX_LABEL_TABLES = 10
+"""More files than this beside the images are notes on single images, and are not opened."""
+_MOST_ILLUSTRATIONS = 10
+_MAY_BE_DEEP = (".png", ".tif", ".tiff", ".pgm", ".ppm")
+
+
+def image_names(source: Source) -> list[str]:
+    """Empty where a few pictures only illustrate the tables."""
+    names = list(filter(is_image_file, source.archive.names)) if source.archive else []
+    return names if len(names) > min(len(source.files), _MOST_ILLUSTRATIONS) else []
+
+
+def _holds_images(source: Source, options: ReadOptions) -> bool:
+    return bool(source.archive and (options.pattern or image_names(source)))
+
+
+def _is_one_file(source: Source, options: ReadOptions) -> bool:
+    return source.main_file().start().startswith((idx.SIGNATURE, b"\x89PNG", b"\xff\xd8\xff"))
+
+
+def _refuse_one_file(found: Found, source: Source, options: ReadOptions) -> None:
+    if source.main_file().start().startswith(idx.SIGNATURE):
+        raise ExplainError(f"{source.name} is one IDX file. Give a folder or ZIP with the images and their labels.")
+    raise ExplainError(f"{source.name} is a single image. Give a folder or ZIP with one folder for each class.")
+
+
+def _read(found: Found, source: Source, options: ReadOptions) -> None:
+    archive = source.archive
+    assert archive
+    if options.pattern:
+        labels = labels_by_pattern(archive, options.pattern)
+        placed = [replace(each, label=labels[each.name]) for each in by_folders(list(labels), "", strict=False)]
+        unlabelled = ""
+    else:
+        placed, unlabelled = _by_tables_or_folders(found, archive, source.files, options)
+    shown = short_names([each.name for each in placed])
+    levels = shared_levels(archive.read(each.name) for each in placed if each.name.lower().endswith(_MAY_BE_DEEP))
+    if levels:
+        found.notes.append(
+            f"Images with more bits a channel became 8-bit, with {levels[0]:g} as black and {levels[1]:g} as white."
+        )
+
+    def files() -> Iterator[bytes]:
+        for each in sorted(placed, key=lambda each: natural_order(each.name)):
+            if each.label is None:
+                found.skip(each.name, unlabelled)
+                continue
+            try:
+                image, file = normalised_file(archive.read(each.name), levels)
+            except ImageError as error:
+                found.skip(each.name, error.reason)
+                continue
+            found.add(str(image.size).encode() + image.tobytes(), each.label, shown[each.name], each.part)
+            yield file
+
+    found.inputs = ImageStore.from_files(files())
+
+
+IMAGE_FILES = Format("images", KnownBy.FILE_NAMES, _holds_images, _read, ("pattern",))
+ONE_FILE = Format("one image", KnownBy.CONTENTS, _is_one_file, _refuse_one_file, SPECIAL_OPTIONS)
+
+
+def _by_tables_or_folders(
+    found: Found, archive: Archive, files: list[DataFile], options: ReadOptions
+) -> tuple[list[Placed], str]:
+    """The images, and the reason to give for those without a label."""
+    names = list(filter(is_image_file, archive.names))
+    in_folders = {each.name: each for each in by_folders(names, archive.name, strict=False)}
+    folders = {each.label for each in in_folders.values() if each.label}
+    has_classes = len(folders) > 1 and not all(map(is_wrapper_name, folders))
+    from_tables = Found()
+    listed, used = _Listings(in_folders, options).read(from_tables, files[:MAX_LABEL_TABLES], has_classes)
+    # A table that only repeats the folders leaves the classes their folders' names.
+    pairs = {(each.label, in_folders[each.name].label) for each in listed}
+    repeats_folders = has_classes and len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
+    by_table = bool(listed) and (bool(options.given_label) or not repeats_folders)
+    for name in archive.names:
+        if not is_image_file(name) and name not in used:
+            found.skip(name, "not an image format that can be read")
+    if by_table:
+        found.notes += from_tables.notes
+        found.skip_counts += from_tables.skip_counts
+        found.skip_places |= from_tables.skip_places
+        unlisted = sorted(in_folders.keys() - {each.name for each in listed})
+        return listed + [Placed(name, None, None) for name in unlisted], "not listed in the table of labels"
+    if folders and all(map(is_wrapper_name, folders)) and (files or len(folders) > 1):
+        raise ExplainError(
+            f"The images of {archive.name} have no labels: {', '.join(sorted(folders)[:3])} is not the name of a "
+            "class. Put them in one folder for each class, or add a table with the columns file and label."
+        )
+    return by_folders(names, archive.name), "not in a class folder (for labels in file names, give a pattern)"
+
+
+class _Listings:
+    """Reads the tables in which a column names the images, by path or file name, with or without its suffix."""
+
+    def __init__(self, images: dict[str, Placed], options: ReadOptions) -> None:
+        self.options = options
+        self.images: dict[str, list[Placed]] = defaultdict(list)
+        for name, image in images.items():
+            file = name.casefold().rpartition("/")[2]
+            for key in (file, file.rpartition(".")[0]):
+                self.images[key].append(image)
+
+    def read(self, found: Found, files: list[DataFile], has_classes: bool) -> tuple[list[Placed], list[str]]:
+        """The images that the tables label, and the names of all tables that list images."""
+        placed: list[Placed] = []
+        used, unclear = [], []
+        for file in files:
+            if not column_names(file.read(), encoding=self.options.encoding):
+                continue
+            try:
+                table = read_table(
+                    file.read(),
+                    [],
+                    every_column=True,
+                    name=file.name,
+                    encoding=self.options.encoding,
+                    skip_overlong=True,
+                )
+            except ExplainError as error:
+                found.notes.append(str(error))
+                continue
+            if (column := self._image_column(table)) is None:
+                continue
+            used.append(file.name)
+            if label := self._label_column(table, column):
+                found.notes.append(f"The labels are those of {file.name}, column {label!r}.")
+                placed += self._rows(found, table, column, label, file)
+            elif len(table.columns) > 1:
+                unclear.append(table)
+        if unclear and not placed and (self.options.given_label or not has_classes):
+            raise ExplainError(
+                f"{unclear[0].name} lists the images, but which column holds their labels? "
+                f"Give `label` as one of {', '.join(map(repr, list(unclear[0].columns)[:30]))}."
+            )
+        return placed, used
+
+    def _image_column(self, table: DataTable) -> str | None:
+        def fit(column: str) -> tuple[int, int]:
+            cells = {cell for cell in table.columns[column] if self._key(cell) in self.images}
+            return sum(map(is_image_file, cells)), len(cells)
+
+        best = max(table.columns, key=fit)
+        return best if 2 * fit(best)[1] >= min(len(table.rows), len(self.images) // 2) > 0 else None
+
+    def _label_column(self, table: DataTable, images: str) -> str | None:
+        others = {header_key(column): column for column in table.columns if column != images}
+        if self.options.given_label:
+            return others.get(header_key(self.options.given_label))
+        named = [others[key] for key in LABEL_COLUMNS if key in others]
+        return named[0] if named else next(iter(others.values())) if len(others) == 1 else None
+
+    def _rows(self, found: Found, table: DataTable, column: str, label: str, file: DataFile) -> Iterator[Placed]:
+        cells = [
+            (table.columns[column][index], table.columns[label][index], f"{file.name}, {table.place(index)}")
+            for index, _, _ in self.options.kept_rows(found, table, file.part)
+        ]
+        if self._key(column) in self.images:  # The table has no header, so its first row is data too.
+            cells.append((column, label, f"{file.name}, row 1"))
+        for cell, value, place in cells:
+            if len(images := self._named(cell, file)) == 1:
+                yield Placed(images[0].name, value, file.part or images[0].part)
+            else:
+                found.skip(place, "several images have this name" if images else "no image has this name")
+
+    def _named(self, cell: str, file: DataFile) -> list[Placed]:
+        """Of several images with one file name: those on the cell's path, beside the table, or in the table's part."""
+        images = self.images.get(self._key(cell), [])
+        steps = cell.casefold().replace("\\", "/").split("/")[:-1]
+        for fits in (
+            lambda image: bool(steps) and image.name.casefold().split("/")[:-1][-1:] == steps[-1:],
+            lambda image: image.name.casefold().split("/")[:-1][-len(steps) :] == steps,
+            lambda image: image.name.startswith(file.name[: file.name.rfind("/") + 1]),
+            lambda image: image.part == file.part,
+        ):
+            images = list(filter(fits, images)) or images
+        return images
+
+    @staticmethod
+    def _key(cell: str) -> str:
+        return unicodedata.normalize("NFC", cell).casefold().replace("\\", "/").rpartition("/")[2]

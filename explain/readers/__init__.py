@@ -1,0 +1,1 @@
+"""What reading any kind of data needs: archives, encodings, tables, numbers and labels."""

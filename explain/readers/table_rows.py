@@ -1,0 +1,224 @@
+"""The rows under a table's header. Each that is not empty is read, or listed as skipped with the reason."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from operator import itemgetter
+
+from explain.errors import ExplainError
+from explain.readers.cells import SUBTOTALS, TOTALS, header_key, is_empty, total_named
+from explain.readers.numbers import decimal_marks, is_missing_number, is_number, read_numbers
+from explain.readers.sheets import Sheet
+
+MAX_ROWS = 5_000_000
+MAX_CELLS = 100_000_000
+_BATCH_ROWS = 500
+_PLACES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class DataTable:
+    name: str
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    """The cells under each name that was asked for. An optional column that the file lacks has no key."""
+    rows: list[int] = field(default_factory=list)
+    """The number that a spreadsheet shows for each row; in JSON, the record's place from 1."""
+    sheets: list[str] = field(default_factory=list)
+    """Each row's sheet, where several were joined. Otherwise empty."""
+    delimiter: str | None = None
+    """None for XLSX and JSON."""
+    skipped: list[tuple[str, str]] = field(default_factory=list)
+    """The place of each row that was left out, and the reason."""
+    remarks: list[str] = field(default_factory=list)
+    """What else the reader decided, such as the encoding, in whole sentences."""
+
+    @property
+    def notes(self) -> list[str]:
+        """All that the user should be told about the reading."""
+        by_reason = defaultdict(list)
+        for place, reason in self.skipped:
+            by_reason[reason].append(place)
+        return self.remarks + [
+            f"{self.name}: left out {'; '.join(places[:_PLACES_SHOWN])}"
+            f"{f' and {len(places) - _PLACES_SHOWN:,} more' if len(places) > _PLACES_SHOWN else ''} ({reason})."
+            for reason, places in by_reason.items()
+        ]
+
+    def place(self, index: int) -> str:
+        return place_name(self.sheets[index] if self.sheets else "", self.rows[index])
+
+    def numbers(self, column: str) -> list[float | None]:
+        """A column as numbers, with None where a value is missing. Text and ambiguous numbers are refused."""
+        return read_numbers(
+            self.columns[column],
+            lambda index: f"{self.name}, {self.place(index)}, column {column!r}",
+            partial(self._usual_marks, column),
+        )
+
+    def holds_numbers(self, column: str) -> bool:
+        cells = [cell for cell in set(self.columns[column]) if not is_missing_number(cell)]
+        return bool(cells) and all(map(is_number, cells))
+
+    def _usual_marks(self, column: str) -> set[str]:
+        """Programs write 1.234 with a decimal point, unless they separate cells by semicolons to free the comma."""
+        others = decimal_marks({cell for cells in self.columns.values() for cell in cells[:1000]})
+        has_comma = any("," in cell for cell in self.columns[column])
+        if has_comma or self.delimiter == ";":
+            return others
+        return (self.delimiter and others) or {"."}
+
+
+def place_name(sheet: str, number: int) -> str:
+    return f"sheet {sheet}, row {number}" if sheet else f"row {number}"
+
+
+@dataclass
+class RowReader:
+    """Reads one sheet. The options are those of `read_table`."""
+
+    name: str
+    sheet: Sheet
+    title: str
+    """The sheet's name, if places have to mention it."""
+    columns: Sequence[str]
+    wanted: set[str]
+    """The keys by which a header is known."""
+    every_column: bool
+    verbatim: bool
+    number: int = 0
+    """The row that was read last."""
+    first_overlong: str = ""
+    """Describes the first row that was skipped for having more cells than the header."""
+
+    def __post_init__(self) -> None:
+        self._kept: list[list[str]] = []
+        # What looks like totals or a note waits here, with the word for totals. It is data if data follows at once.
+        self._waiting: list[tuple[int, list[str], str]] = []
+        self._words_in_data: set[str] = set()
+        self._gaps = self._row_after_gap = 0
+
+    def read(self, header_index: int) -> DataTable:
+        rows = self.sheet.rows()
+        *titles, header = islice(rows, header_index + 1)
+        self.table = DataTable(self.name, delimiter=self.sheet.delimiter, remarks=list(self.sheet.remarks))
+        for number, row in enumerate(titles, self.sheet.first_row):
+            if not is_empty(row):
+                self._skip(number, "above the header")
+        self.number = self._header_row = self.sheet.first_row + header_index
+        self._take_header(header)
+        self.table.columns.update({column: [] for column in self._places})
+        self._openings = {name.strip()[:2].lower() for name in (*header, *map(header_key, header), *TOTALS, "")}
+        while batch := self._next_batch(rows):
+            numbers = range(self.number - len(batch) + 1, self.number + 1)
+            if self._are_ordinary(batch):
+                self.table.rows.extend(numbers)
+                self._kept = batch
+            else:
+                for number, row in zip(numbers, batch, strict=True):
+                    self._look_at(number, row)
+            self._store()
+        self._skip_waiting()
+        return self.table
+
+    def _next_batch(self, rows: Iterator[list[str]]) -> list[list[str]]:
+        batch: list[list[str]] = []
+        try:
+            batch.extend(islice(rows, _BATCH_ROWS))
+        finally:  # An error names the row after the last good one.
+            self.number += len(batch)
+        if self.number > min(MAX_ROWS, MAX_CELLS // self._width):
+            raise ExplainError(f"{self.name} has more than the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.")
+        return batch
+
+    def _are_ordinary(self, rows: list[list[str]]) -> bool:
+        """Full rows whose first letters show that they are neither a header nor totals need no closer look."""
+        if self._waiting or set(map(len, rows)) != {self._width} or not all(map(itemgetter(-1), rows)):
+            return False
+        return not any(map(self._opens_oddly, set(map(itemgetter(0), rows))))
+
+    def _opens_oddly(self, cell: str) -> bool:
+        return cell.lstrip('\ufeff" \xa0')[:2].lower() in self._openings
+
+    def _look_at(self, number: int, row: list[str]) -> None:
+        if len(row) == self._width and row[-1] and not self._waiting and not self._opens_oddly(row[0]):
+            self.table.rows.append(number)
+            self._kept.append(row)
+        elif is_empty(row):
+            self._gaps += 1
+            # In a file with an empty line after every row, a gap marks no end.
+            self._row_after_gap = number + 1 if 2 * self._gaps <= number - self._header_row else 0
+        elif (total := total_named(row) if self._width > 1 else "") in SUBTOTALS:
+            self._skip(number, "a row of totals")
+        elif total and total not in self._words_in_data:
+            self._waiting.append((number, row, total))
+        elif (number == self._row_after_gap or self._waiting or len(row) == 1) and self._may_be_note(row):
+            self._waiting.append((number, row, ""))
+        elif self.wanted <= {header_key(cell) for cell in row if len(cell) <= 200}:
+            self._skip_waiting()
+            self._skip(number, "a repeat of the header")
+            self._store()
+            self._take_header(row)  # The next of two joined files may have its columns in another order.
+        else:
+            if number == self._row_after_gap and all(word for _, _, word in self._waiting):
+                self._skip_waiting()
+            for earlier, cells, word in self._waiting:
+                self._words_in_data.add(word)
+                self._keep(earlier, cells)
+            self._waiting.clear()
+            self._keep(number, row)
+
+    def _may_be_note(self, row: list[str]) -> bool:
+        return len(self.wanted) > 1 and is_empty(row[1:])
+
+    def _keep(self, number: int, row: list[str]) -> None:
+        if len(row) <= self._width or is_empty(row[self._width :]):
+            self.table.rows.append(number)
+            self._kept.append(row + [""] * (self._width - len(row)))
+        else:
+            self._skip(number, "more cells than the header")
+            self.first_overlong = (
+                self.first_overlong or f"row {number}: {len(row)} cells under a header of {self._width}"
+            )
+
+    def _take_header(self, header: list[str]) -> None:
+        places, keys = {}, list(map(header_key, header))
+        names = [cell.strip().lstrip("\ufeff") for cell in header]
+        for column in self.columns:
+            alike = [i for i, key in enumerate(keys) if key == header_key(column)]
+            if matches := [i for i in alike if names[i] == column] or alike:
+                places[column] = self._only(matches, column)
+        if self.every_column:
+            asked, named = {place: column for column, place in places.items()}, defaultdict(list)
+            for place, name in enumerate(names):
+                named[asked.get(place, name)].append(place)
+            places = {column: self._only(found, column) for column, found in named.items() if column} | places
+        self._places, self._width = places, len(header)
+
+    def _only(self, places: list[int], column: str) -> int:
+        if len(places) > 1:
+            raise ExplainError(f"{self.name} has {len(places)} columns named {column!r}. Rename all but one.")
+        return places[0]
+
+    def _store(self) -> None:
+        """Equal cells of a batch are cleaned once and share one string, which saves most of the time and memory."""
+        places = {header_key(column): place for column, place in self._places.items()} | self._places
+        for column, stored in self.table.columns.items():
+            place = places.get(column, places.get(header_key(column)))
+            cells = [""] * len(self._kept) if place is None else list(map(itemgetter(place), self._kept))
+            cleaned = {cell: self._cleaned(cell.replace("\0", "")) for cell in set(cells)}
+            stored += map(cleaned.__getitem__, cells)
+        self._kept = []
+
+    def _cleaned(self, cell: str) -> str:
+        return cell if self.verbatim else unicodedata.normalize("NFC", cell.strip())
+
+    def _skip_waiting(self) -> None:
+        for number, _, word in self._waiting:
+            self._skip(number, "a row of totals" if word else "a note outside the table")
+        self._waiting.clear()
+
+    def _skip(self, number: int, reason: str) -> None:
+        self.table.skipped.append((place_name(self.title, number), reason))
