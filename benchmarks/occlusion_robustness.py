@@ -8,7 +8,7 @@ log-probability.
 """
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -19,7 +19,6 @@ from benchmarks.explain_models import digits
 from benchmarks.explain_peers import Levels, acd_occlusion_levels
 from explain.engine.scorers import perturbation
 from explain.engine.trace.prediction import Prediction, evaluating
-from explain.engine.units import Groups
 from explain.evaluation.robustness import rank_correlation
 from explain.hierarchy.build import hierarchy
 
@@ -42,11 +41,8 @@ def ours(
     def levels(model: nn.Module, x: Tensor, target: int) -> Levels:
         with evaluating(model) as device:
             prediction = Prediction(model, x, device)
-            without, logits = perturbation(prediction, reference, keep=False), prediction.logits.numpy()
-
-            def scorer(groups: Groups, classes: Sequence[int]) -> np.ndarray:
-                return score(logits, without(groups, range(len(logits))))[:, classes]
-
+            scorer, logits = perturbation(prediction, reference, keep=False), prediction.logits.numpy()
+            scorer.scores = lambda without, classes: score(logits, without.double().numpy())[:, classes]
             found = hierarchy(prediction, [target], scorer, None, ROUNDS, contrast=False)[1]
         return [{frozenset(np.flatnonzero(group.mask).tolist()) for group in level} for level in found]
 

@@ -1,11 +1,9 @@
 """Contextual decomposition: chooses the variant that suits a model, and scores groups with it."""
 
-from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 from typing import Any
 
-import numpy as np
 from torch import Tensor
 
 from explain.engine.blends import Blends
@@ -13,16 +11,15 @@ from explain.engine.compile.lstm import Recurrent
 from explain.engine.compile.program import Program
 from explain.engine.compile.rules import compile_graph
 from explain.engine.compile.splits import PaperSplit, ReferenceSplit, Split, SupplementSplit
-from explain.engine.scorers import Scorer, in_groups, perturbation
+from explain.engine.scorers import Scorer, perturbation
 from explain.engine.sparse.windows import Windows
 from explain.engine.trace.graph import Graph, Node, record, replay
 from explain.engine.trace.ops import NoRuleError
 from explain.engine.trace.prediction import Prediction
-from explain.engine.units import Groups
 from explain.errors import ExplainError
 
 
-class Decomposition:
+class Decomposition(Scorer):
     """A scorer that gives each group's β of the logits."""
 
     variant: str
@@ -30,13 +27,6 @@ class Decomposition:
     starts: dict[Node, Tensor]
     """β of each source when the group is the whole input."""
     program: Program
-    cheap_groups = 0
-    """So many groups take less time in one call than a hierarchy's many small calls take."""
-    joins: Scorer | None = None
-    """The scorer by which a table's hierarchy finds interactions, where β cannot show them.
-
-    The two-term rule shares an interaction of two features evenly between them, so their scores still add up.
-    """
 
     def __init__(
         self, prediction: Prediction, variant: str = "auto", reference: Any = None, mask_token: int | None = None
@@ -63,6 +53,7 @@ class Decomposition:
             self.starts = {source: source.value - references[source] for source in graph.sources}
             self._compile(graph, ReferenceSplit(references))
             if prediction.is_table:
+                # The two-term rule shares an interaction of two features evenly, so their scores still add up.
                 self.joins = perturbation(prediction, 0.0 if reference is None else reference, keep=True)
         self.variant = variant
         if sizes := [
@@ -70,14 +61,10 @@ class Decomposition:
         ]:
             # A small LSTM's time goes on starting each step's operations. The constants are from measurements.
             self.cheap_groups = 15_000_000 // max(size * (size + 200) for size in sizes)
-        windows = Windows(prediction, self.program, self.starts, None)
-        self._score = in_groups(prediction, windows, windows.costs)
+        super().__init__(prediction, Windows(prediction, self.program, self.starts, None))
 
     def _compile(self, graph: Graph, split: Split) -> None:
         self.split, self.program = split, compile_graph(graph, split)
-
-    def __call__(self, groups: Groups, classes: Sequence[int]) -> np.ndarray:
-        return self._score(groups, classes)
 
 
 def _is_beyond_the_paper(graph: Graph) -> bool:

@@ -1,6 +1,7 @@
-"""Scorers: functions from groups to their scores, (groups, classes)."""
+"""Scorers, which give groups their scores: (groups, classes)."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,39 @@ from explain.engine.trace.prediction import Prediction, finite, to_numpy
 from explain.engine.units import Groups
 from explain.errors import ExplainError
 
-Scorer = Callable[[Groups, Sequence[int]], np.ndarray]
+
+class Scorer:
+    """Scores groups in batches that fit the device."""
+
+    cheap_groups = 0
+    """So many groups take less time in one call than a hierarchy's many small calls take."""
+    joins: "Scorer | None" = None
+    """The scorer by which a table's hierarchy finds interactions, where this one cannot show them."""
+    fall_from: np.ndarray | None = None
+    """If given, a score is how far a logit falls below these."""
+
+    def __init__(self, prediction: Prediction, runner: "Windows | _Direct") -> None:
+        self.prediction, self.runner = prediction, runner
+
+    def __call__(self, groups: Groups, classes: Sequence[int]) -> np.ndarray:
+        return self.collect(groups, len(classes), self.runner, lambda logits: self.scores(logits, classes))
+
+    def scores(self, logits: Tensor, classes: Sequence[int]) -> np.ndarray:
+        chosen = finite(to_numpy(logits)[:, classes])
+        return chosen if self.fall_from is None else self.fall_from[list(classes)] - chosen
+
+    def collect(
+        self, groups: Groups, width: int, run: Callable[[Groups, int], Tensor], keep: Callable[[Tensor], np.ndarray]
+    ) -> np.ndarray:
+        """`run(groups, wanted)` gives the results of the last `wanted` groups. Any before those are their parents."""
+        found = np.empty((len(groups), width))
+
+        def fill(start: int, stop: int) -> None:
+            with torch.inference_mode():
+                found[start:stop] = keep(run(groups.part(start, stop), stop - start).reshape(stop - start, -1))
+
+        in_batches(self.runner.costs(groups), budget(self.prediction.device), fill)
+        return found
 
 
 def perturbation(prediction: Prediction, reference: Any, keep: bool, dense: bool = False) -> Scorer:
@@ -36,38 +69,25 @@ def perturbation(prediction: Prediction, reference: Any, keep: bool, dense: bool
         roots = dict(blends.empty_sources(graph).items())
     else:
         roots |= {node: node.value for operation in graph.operations for node in operation.outputs if node}
-    windows = Windows(prediction, program, changes, roots, dense)
-    return in_groups(prediction, windows, windows.costs)
+    return Scorer(prediction, Windows(prediction, program, changes, roots, dense))
 
 
 def direct_perturbation(blends: Blends, keep: bool) -> Scorer:
-    prediction = blends.prediction
-    cost = budget(prediction.device) / blends.batch_size()
+    return Scorer(blends.prediction, _Direct(blends, keep, budget(blends.prediction.device) / blends.batch_size()))
 
-    def run(groups: Groups, wanted: int) -> Tensor:
+
+@dataclass(frozen=True)
+class _Direct:
+    """Calls the model itself, in place of `Windows`."""
+
+    blends: Blends
+    keep: bool
+    cost: float
+
+    def costs(self, groups: Groups) -> np.ndarray:
+        return np.full(len(groups), self.cost)
+
+    def __call__(self, groups: Groups, wanted: int) -> Tensor:
+        prediction = self.blends.prediction
         masks = groups.masks(prediction.units.count)[-wanted:, :-1]
-        return blends.logits(torch.from_numpy(masks == keep).to(prediction.device))
-
-    return in_groups(prediction, run, lambda groups: np.full(len(groups), cost))
-
-
-def in_groups(
-    prediction: Prediction, run: Callable[[Groups, int], Tensor], costs: Callable[[Groups], np.ndarray]
-) -> Scorer:
-    """A scorer that works in batches, given the bytes that each group `costs`.
-
-    `run(groups, wanted)` gives the logits of the last `wanted` groups. Any groups before those are their parents.
-    """
-
-    def score(groups: Groups, classes: Sequence[int]) -> np.ndarray:
-        scores = np.empty((len(groups), len(classes)))
-
-        def fill(start: int, stop: int) -> None:
-            with torch.inference_mode():
-                logits = run(groups.part(start, stop), stop - start).reshape(stop - start, -1)
-            scores[start:stop] = to_numpy(logits)[:, classes]
-
-        in_batches(costs(groups), budget(prediction.device), fill)
-        return finite(scores)
-
-    return score
+        return self.blends.logits(torch.from_numpy(masks == self.keep).to(prediction.device))

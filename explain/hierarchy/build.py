@@ -36,14 +36,14 @@ def hierarchy(
     logits = prediction.logits
     rival = 1 - targets[0] if contrast else None
     noise = _NOISE * torch.finfo(torch.promote_types(logits.dtype, torch.float32)).eps * float(logits.abs().max())
-    ahead = text.all_phrases(prediction.units.count, getattr(scorer, "cheap_groups", 0)) if prediction.is_text else []
+    ahead = text.all_phrases(prediction.units.count, scorer.cheap_groups) if prediction.is_text else []
     cache = ScoreCache(scorer, prediction.units.shape, targets, rival, noise, ahead)
     if prediction.is_image:
         found = image.agglomerate(cache, 95 if percentile is None else percentile, rounds)
     elif prediction.is_text:
         found = text.agglomerate(cache, 90 if percentile is None else percentile)
     else:
-        joins = getattr(scorer, "joins", None)
+        joins = scorer.joins
         found = features.agglomerate(ScoreCache(joins, cache.shape, targets, rival, noise) if joins else cache)
     distinct = dict.fromkeys(members for level in found for members in level)
     cache.fetch((members, []) for members in distinct)

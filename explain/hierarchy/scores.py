@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from explain.engine.scorers import Scorer
-from explain.engine.units import Groups, Indices
+from explain.engine.unions import Unions, unions_of
+from explain.engine.units import Groups
 from explain.results import Group
 
 Members = frozenset[int]
@@ -31,7 +32,7 @@ class ScoreCache:
         self.shape, self._noise = shape, noise
         self._scorer, self._count = scorer, len(targets)
         self._classes = [*targets] if rival is None else [*targets, rival]
-        count = math.prod(shape)
+        count, self.width = math.prod(shape), len(self._classes)
         groups = Groups.of([*([unit] for unit in range(count)), *ahead]) if ahead else Groups.singles(count)
         rows = scorer(groups, self._classes)
         self._singles, self._rows = rows[:count], dict(zip(ahead, rows[count:], strict=True))
@@ -77,13 +78,9 @@ class ScoreCache:
             rows = self._scorer(Groups.of(members, parents), self._classes)
             self._rows.update({key: rows[index] for key, index in wanted.items() if key not in self._rows})
 
-    def rows_of_unions(self, groups: Sequence[Members], pairs: Indices) -> np.ndarray:
-        """Scores the unions of (2, pairs) numbers of disjoint groups. There are many, so they are not kept."""
-        if not pairs.size:
-            return self._singles[:0]
-        used, pairs = np.unique(pairs.ravel(), return_inverse=True)
-        unions, places = Groups.of([groups[number] for number in used]).unions(pairs.reshape(2, -1))
-        return self._scorer(unions, self._classes)[places]
+    def unions(self, groups: Sequence[Members]) -> Unions:
+        """Scores the unions of disjoint groups as they merge. There are many, so they are not kept."""
+        return unions_of(self._scorer, groups, self._classes)
 
     def _row(self, members: Members) -> np.ndarray:
         return self._singles[min(members)] if len(members) == 1 else self._rows[members]

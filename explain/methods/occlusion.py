@@ -12,5 +12,6 @@ class Occlusion(GroupMethod, WithReference):
     version = 1
 
     def scorer(self, probe: "Probe") -> "Scorer":
-        without, logits = probe.perturbation(self.reference, keep=False), probe.logits
-        return lambda groups, classes: logits[list(classes)] - without(groups, classes)
+        scorer = probe.perturbation(self.reference, keep=False)
+        scorer.fall_from = probe.logits
+        return scorer

@@ -66,12 +66,13 @@ class _Differentiable(torch.autograd.Function):
         return context.layer.backward(gradient, context.shape), None
 
 
-def _dense(step: Dense) -> _Layer:
+def _dense(step: Dense) -> Step:
     weight = step.weight.contiguous()
-    return _Layer(
+    layer = _Layer(
         lambda values: _ONEDNN._linear_pointwise(values.contiguous(), weight, step.bias, "none", [], ""),
         lambda gradient, _: _ONEDNN._linear_pointwise(gradient.contiguous(), weight.T, None, "none", [], ""),
     )
+    return (lambda values: layer(values.flatten(2))) if step.flattens else layer
 
 
 def _convolution(step: Convolution, shape: tuple[int, ...], rectify: bool) -> _Layer:

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from explain.engine.compile.compiler import Compiler
 from explain.engine.compile.geometry import Geometry, tap_table
-from explain.engine.compile.steps import Gather, Maximum, Pool, Reshape, Winners
+from explain.engine.compile.steps import Gather, Maximum, Pool, Reshape, Total, Winners
 from explain.engine.trace import ops
 from explain.engine.trace.graph import Node
 from explain.engine.trace.ops import NoRuleError
@@ -91,7 +91,7 @@ def _reduced_axes(value: Tensor, dim: Any) -> list[int]:
 def _total(compiler: Compiler, input: Node, dim: Any = None, keepdim: bool = False, **numpy_style: Any) -> Hashable:
     reduce, result = getattr(torch, compiler.operation.name), compiler.operation.output.value
     axes = _reduced_axes(input.value, numpy_style.get("axis", dim))
-    return compiler.linear(lambda values: reduce(values, axes, dtype=result.dtype).reshape(-1, *result.shape), input)
+    return compiler.linear(Total(reduce, axes, result), input)
 
 
 def _maximum(compiler: Compiler, input: Node, dim: Any = None, keepdim: bool = False, **numpy_style: Any) -> Hashable:

@@ -8,7 +8,7 @@ from typing import Any
 
 from torch import Tensor
 
-from explain.engine.compile.steps import Convolution, Dense, Pointwise, Step, Sum, Winners
+from explain.engine.compile.steps import Convolution, Dense, Pointwise, Reshape, Step, Sum, Winners
 from explain.engine.trace.graph import Graph, Node
 
 MEMBERS = "members"
@@ -52,7 +52,10 @@ class Program:
 
 
 def _folded(instructions: list[Instruction]) -> list[Instruction]:
-    """Moves the scaling and shifting of channels, as in batch norm, into the convolution before it."""
+    """Moves the scaling and shifting of channels, as in batch norm, into the convolution before it.
+
+    Also moves the flattening of a feature map into the dense layer after it.
+    """
     readers = Counter(register for instruction in instructions for register in instruction.inputs)
     makers: dict[Hashable, Instruction] = {}
     for instruction in instructions:
@@ -62,6 +65,10 @@ def _folded(instructions: list[Instruction]) -> list[Instruction]:
             [stage] = step.stages
             if folded := maker.step.followed_by(stage):
                 instruction = replace(instruction, step=folded, inputs=maker.inputs)
+        elif isinstance(step, Dense) and maker and isinstance(maker.step, Reshape):
+            before = makers[maker.inputs[0]].shape if maker.inputs[0] in makers else ()
+            if len(before) == 4 and maker.shape == (1, math.prod(before[1:])):
+                instruction = replace(instruction, step=replace(step, flattens=True), inputs=maker.inputs)
         makers[instruction.output] = instruction
     return list(makers.values())
 

@@ -101,9 +101,11 @@ class Convolution:
 class Dense:
     weight: Tensor
     bias: Tensor | None
+    flattens: bool = False
+    """Whether it first makes one row of its input, which is then a single feature map."""
 
     def __call__(self, values: Tensor) -> Tensor:
-        return product(values, self.weight, self.bias)
+        return product(values.flatten(2) if self.flattens else values, self.weight, self.bias)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +131,19 @@ class Maximum:
 
     def __call__(self, values: Tensor) -> Tensor:
         return values.amax(self.axes).reshape(-1, *self.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Total:
+    """The sum or the mean over whole axes, which are counted from the end."""
+
+    reduce: Callable[..., Tensor]
+    axes: list[int]
+    like: Tensor
+    """The recorded result."""
+
+    def __call__(self, values: Tensor) -> Tensor:
+        return self.reduce(values, self.axes, dtype=self.like.dtype).reshape(-1, *self.like.shape)
 
 
 @dataclass(frozen=True, eq=False)

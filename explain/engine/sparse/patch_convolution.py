@@ -53,7 +53,7 @@ class PatchConvolution:
         for block in table.split(self._block(taps * padded.shape[1])):
             seen = padded.index_select(0, block.flatten()) if inputs * self.groups > 1 else padded.take(block)
             if self.groups == 1:
-                yield product(seen.view(len(block), -1), self._by_output.flatten(1))
+                yield product(seen.view(len(block), taps * inputs), self._by_output.flatten(1))
             else:
                 weight = self._by_output.unflatten(0, (self.groups, -1))
                 yield torch.einsum("mkgi,goki->mgo", seen.view(-1, taps, self.groups, inputs), weight).flatten(1)

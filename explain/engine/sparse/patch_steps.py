@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from explain.engine.compile import steps
 from explain.engine.compile.geometry import Geometry
@@ -17,6 +18,8 @@ from explain.engine.sparse.patches import Patch, Support, Window, from_rows, to_
 
 PatchStep = Callable[..., Patch | Tensor | None]
 """It may give a dense result, or None to say that the dense step would be faster for these patches."""
+_SPARSE_PRODUCT = 8
+"""A product costs about this many times as much for each number of a patch as for each of a dense tensor."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +85,32 @@ def _convolution(step: steps.Convolution, site: Site) -> PatchStep | None:
 
 
 def _dense(step: steps.Dense, site: Site) -> PatchStep | None:
+    if step.flattens:
+        return _flattening(step.weight, site) if site.axis == -3 and step.weight.ndim == 2 else None
     if site.axis != -1:
         return None
     return lambda patch: Patch(patch.support, steps.product(patch.rows, step.weight), site.after, -1)
+
+
+def _flattening(weight: Tensor, site: Site) -> PatchStep:
+    """A dense layer on a whole feature map: each number in the patch picks out one column of the weights."""
+    channels = site.before[site.axis]
+    columns = cache(lambda: weight.unflatten(1, (channels, -1)).permute(2, 1, 0).flatten(0, 1).contiguous())
+
+    def run(patch: Patch) -> Tensor | None:
+        support, device = patch.support, weight.device
+        if _SPARSE_PRODUCT * len(patch.rows) > support.count * support.size:
+            return None
+        picked = (support.positions[:, None] * channels + torch.arange(channels, device=device)).flatten()
+        starts = torch.tensor(support.starts[:-1], device=device) * channels
+        sums = functional.embedding_bag(picked, columns(), starts, mode="sum", per_sample_weights=patch.rows.flatten())
+        return with_parents(sums, support.parents).view(-1, *site.after) + _or_zero(site.root_after)
+
+    return run
+
+
+def _or_zero(root: Tensor | None) -> Tensor | int:
+    return 0 if root is None else root
 
 
 def _winners(step: steps.Winners, site: Site) -> PatchStep | None:
@@ -190,7 +216,7 @@ def _gather(step: steps.Gather, site: Site) -> PatchStep | None:
         rows, found = support.find(firsts + numbers // channels)
         found = found if step.moved is None else found & step.moved.flatten()
         taken = with_parents(patch.rows.take(rows * channels + numbers % channels).mul_(found), support.parents)
-        return taken.view(-1, *site.after) + (0 if site.root_after is None else site.root_after)
+        return taken.view(-1, *site.after) + _or_zero(site.root_after)
 
     return run
 

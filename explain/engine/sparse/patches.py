@@ -13,6 +13,9 @@ from torch import Tensor
 
 from explain.engine.compile.geometry import NOWHERE, Geometry, tap_table
 
+_SORTING = 64
+"""Sorting takes about as long for each key as marking a table takes for this many of its entries."""
+
 
 @dataclass(frozen=True, eq=False)
 class Support:
@@ -62,6 +65,10 @@ class Support:
 
     def covering(self, keys: Tensor, size: int) -> tuple["Support", Tensor]:
         """A support for the same groups that holds these keys, and each key's row. The key -1 gets a spare last row."""
+        if self.count * size > _SORTING * keys.numel():
+            end = self.count * size
+            found, rows = torch.cat([keys.flatten().remainder(end + 1), keys.new_tensor([end])]).unique(True, True)
+            return Support(found[:-1], size, self.count, self.parents), rows[:-1].view(keys.shape)
         marks = torch.zeros(self.count * size + 1, dtype=torch.bool, device=keys.device)
         marks.put_(keys, marks.new_ones(()).expand(keys.shape))
         marks[-1] = True

@@ -41,7 +41,7 @@ class Windows:
 
         `dense` is for groups so scattered that their windows would cover nearly everything.
         """
-        self._prediction, self._program, self._changes, self._roots = prediction, program, changes, roots
+        self._prediction, self.program, self._changes, self._roots = prediction, program, changes, roots
         self._makers = {instruction.output: instruction for instruction in program.instructions}
         self._steps: dict[tuple[Instruction, int], PatchStep | None] = {}
         self._window = cache(partial(Window.of, device=prediction.device))
@@ -62,28 +62,28 @@ class Windows:
         sizes = np.diff(groups.starts) * (change.nbytes / self._prediction.units.count)
         return sizes + 2 * len(self._prediction.owners) + self._recurrent_bytes
 
-    def __call__(self, groups: Groups, wanted: int) -> Tensor:
-        """The logits, or their β, for the last `wanted` groups."""
+    def __call__(self, groups: Groups, wanted: int, stop: int | None = None) -> Tensor:
+        """The logits, or their β, for the last `wanted` groups; or else the result of the first `stop` instructions."""
         registers: dict[Hashable, Any] = {}
-        if self._program.reads(MEMBERS):  # The LSTM rule computes each group whole, so parents would save nothing.
+        if self.program.reads(MEMBERS):  # The LSTM rule computes each group whole, so parents would save nothing.
             groups = Groups.of_masks(groups.masks(self._prediction.units.count)[-wanted:])
-        small = not self._in_rows or len(groups) * self._program.largest_bytes < SMALL
-        if small or self._program.reads(MEMBERS):
+        small = not self._in_rows or len(groups) * self.program.largest_bytes < SMALL
+        if small or self.program.reads(MEMBERS):
             registers[MEMBERS] = self._prediction.members(groups)
         for node, change in self._changes.items():
-            if not self._program.reads(node):
+            if not self.program.reads(node):
                 continue
             if small:
-                registers[node] = change * registers[MEMBERS][:, self._program.graph.sources[node]]
+                registers[node] = change * registers[MEMBERS][:, self.program.graph.sources[node]]
                 if self._roots is not None:
                     registers[node] += self._roots[node]
             else:
                 registers[node] = self._start(node, groups)
-        return self._run(registers, groups.parents, 0)[-wanted:]
+        return self._run(registers, groups.parents, self.program.instructions[:stop])[-wanted:]
 
     def _list_positions(self, node: Node) -> tuple[np.ndarray, np.ndarray, Tensor]:
         """A source's positions sorted by unit, the index at which each unit starts, and the source's change as rows."""
-        owners = self._prediction.owners.take(self._program.graph.sources[node]).flatten().cpu().numpy()
+        owners = self._prediction.owners.take(self.program.graph.sources[node]).flatten().cpu().numpy()
         order = np.argsort(owners, kind="stable")
         starts = np.searchsorted(owners[order], np.arange(self._prediction.units.count + 1))
         return order, starts, to_rows(self._changes[node], node.value.shape, self._axis)
@@ -100,18 +100,18 @@ class Windows:
     def _parents(self, parents: np.ndarray) -> Tensor | None:
         return torch.from_numpy(parents).to(self._prediction.device) if parents.max() >= 0 else None
 
-    def _run(self, registers: dict[Hashable, Any], parents: np.ndarray, start: int) -> Tensor:
-        """Runs the instructions from `start` on. Each register holds a patch for as long as that is cheaper."""
-        program = self._program
+    def _run(self, registers: dict[Hashable, Any], parents: np.ndarray, instructions: list[Instruction]) -> Tensor:
+        """Gives the last instruction's result. Each register holds a patch for as long as that is cheaper."""
+        program = self.program
         # With two groups or fewer, the batch could be a parent and its child, which cannot be split.
         limit = budget(self._prediction.device) / program.element_size if len(parents) > 2 else math.inf
-        for index, instruction in enumerate(program.instructions[start:], start):
+        for index, instruction in enumerate(instructions):
             inputs, step = [registers[register] for register in instruction.inputs], instruction.step
             result = None
             if patch_step := self._patch_step(instruction, inputs):
                 channels = max(inputs[0].rows.shape[1], instruction.shape[max(inputs[0].axis, -len(instruction.shape))])
                 if (need := len(inputs[0].rows) * channels) > limit:
-                    return self._split(registers, parents, index, need / limit)
+                    return self._split(registers, parents, instructions[index:], need / limit)
                 result = patch_step(*inputs)
             if result is None:
                 size = math.prod(instruction.shape)
@@ -119,19 +119,21 @@ class Windows:
                     step, size = partial(recurrent_patch, step), 0
                 need = len(parents) * max([size, *(math.prod(v.shape) for v in inputs if isinstance(v, Patch))])
                 if need > limit:
-                    return self._split(registers, parents, index, need / limit)
+                    return self._split(registers, parents, instructions[index:], need / limit)
                 result = step(*(self._dense(registers, register) for register in instruction.inputs))
             program.store(registers, instruction, result)
-        return self._dense(registers, program.graph.logits)
+        return self._dense(registers, instructions[-1].output if instructions else program.graph.logits)
 
-    def _split(self, registers: dict[Hashable, Any], parents: np.ndarray, index: int, excess: float) -> Tensor:
-        """Finishes a batch in parts, because instruction `index` needs `excess` times the memory budget."""
+    def _split(
+        self, registers: dict[Hashable, Any], parents: np.ndarray, left: list[Instruction], excess: float
+    ) -> Tensor:
+        """Finishes a batch in parts, because the next instruction needs `excess` times the memory budget."""
         results = []
         for part in np.array_split(np.arange(len(parents)), min(math.ceil(1.1 * excess), len(parents))):
             chosen, theirs = family(parents, part[0], part[-1] + 1)
             # With its parents, this part is the whole batch again. Only taking one group at a time makes it smaller.
             if len(chosen) == len(parents):
-                results.append(self._split(registers, parents, index, len(parents))[part[0] : part[-1] + 1])
+                results.append(self._split(registers, parents, left, len(parents))[part[0] : part[-1] + 1])
                 continue
             some = {
                 register: value.of_groups(chosen.tolist(), self._parents(theirs))
@@ -139,7 +141,7 @@ class Windows:
                 else value[chosen]
                 for register, value in registers.items()
             }
-            results.append(self._run(some, theirs, index)[-len(part) :])
+            results.append(self._run(some, theirs, left)[-len(part) :])
         return torch.cat(results)
 
     def _dense(self, registers: dict[Hashable, Any], register: Hashable) -> Any:
