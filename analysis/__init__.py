@@ -1,26 +1,29 @@
 """Statistics for human studies of explanations: tidy responses or a trial table in, tests and verdicts out.
 
 `analysis.output` turns results into tables, figures and a report; `analysis.planning` plans sample sizes.
+The names below are imported on first use, so that a study file's formula and measures can be checked without scipy.
 """
 
-from analysis.errors import AnalysisError
-from analysis.hypotheses import Hypothesis
-from analysis.procedure import analyze
-from analysis.responses import COLUMNS, OPTIONAL_COLUMNS, Responses, parse_responses
-from analysis.results import Results
-from analysis.stats.mixed import mixed_model
-from analysis.trials import Trials, parse_trials
+from importlib import import_module
+from typing import Any
 
-__all__ = [
-    "COLUMNS",
-    "OPTIONAL_COLUMNS",
-    "AnalysisError",
-    "Hypothesis",
-    "Responses",
-    "Results",
-    "Trials",
-    "analyze",
-    "mixed_model",
-    "parse_responses",
-    "parse_trials",
-]
+_MODULES = {
+    "AnalysisError": "errors",
+    "COLUMNS": "responses",
+    "Hypothesis": "hypotheses",
+    "OPTIONAL_COLUMNS": "responses",
+    "Responses": "responses",
+    "Results": "results",
+    "TrialData": "trials",
+    "analyze": "procedure",
+    "mixed_model": "stats.mixed",
+    "parse_responses": "responses",
+    "parse_trials": "trials",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'analysis' has no attribute {name!r}")
+    return getattr(import_module(f"analysis.{_MODULES[name]}"), name)

@@ -117,7 +117,7 @@ def read_columns(table: Any, required: Sequence[str], lead: str, wanted: Sequenc
     return found
 
 
-class Column:
+class RawColumn:
     def __init__(
         self, name: str, cells: Sequence[Any], place: Callable[[int], str] = lambda row: f"Row {row + 1}"
     ) -> None:

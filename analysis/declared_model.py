@@ -12,7 +12,7 @@ from analysis.results import DeclaredModel, Verdict
 from analysis.stats.estimates import ALPHA
 from analysis.stats.formula import Formula, identifier, names_in, parse_formula
 from analysis.stats.mixed import Family, MixedModel, fit_formula, read_variables
-from analysis.trials import Block
+from analysis.trials import BlockData
 from analysis.wording import describe_f_test, is_measure, task_title
 
 Covariates = Mapping[str, Mapping[str, Any]]
@@ -20,7 +20,7 @@ Covariates = Mapping[str, Mapping[str, Any]]
 
 
 def fit_declared(
-    text: str, tasks: Sequence[Task], blocks: Sequence[Block], covariates: Covariates
+    text: str, tasks: Sequence[Task], blocks: Sequence[BlockData], covariates: Covariates
 ) -> tuple[DeclaredModel, ...]:
     formula, fitted = parse_formula(text), []
     known: dict[str, Any] = {}
@@ -43,7 +43,7 @@ def fit_declared(
     return (DeclaredModel("", MixedModel(str(formula), "gaussian", 0, problem), {}, ""),)
 
 
-def _tables(tasks: Sequence[Task], blocks: Sequence[Block]) -> Iterator[tuple[str, dict[str, Any], np.ndarray]]:
+def _tables(tasks: Sequence[Task], blocks: Sequence[BlockData]) -> Iterator[tuple[str, dict[str, Any], np.ndarray]]:
     for task in tasks:
         if not is_measure(task.name):
             columns = {

@@ -8,15 +8,15 @@ import numpy as np
 
 from analysis.columns import name_key
 from analysis.contrasts import model_t_test, t_test, with_holm
-from analysis.measures import Measure
-from analysis.results import Cell, Contrast, Effect, EffectSize, Mean, MeasureAnalysis
+from analysis.measures import MeasureSpec
+from analysis.results import CellMean, Contrast, Effect, EffectSize, Mean, MeasureAnalysis
 from analysis.stats.crossed import design_formula, fit_design, model_f_test, why_no_model
 from analysis.stats.estimates import Alternative, holm, one_sample
 from analysis.stats.factorial import Observations, crossed_part, estimate_of, f_test, term_weights, terms_of
 from analysis.stats.formula import identifier
 from analysis.stats.mixed import Family, MixedModel
 from analysis.stats.pairing import FEW_ITEMS
-from analysis.trials import Block
+from analysis.trials import BlockData
 from analysis.wording import Subject, with_effect_verdicts, with_verdicts
 
 LARGEST_INTERACTION = 4
@@ -32,7 +32,7 @@ FEW_SHARED = "the answers are not about two or more items in each cell"
 class Tests:
     """The tests of one measure. Those that need the same model share its fit."""
 
-    def __init__(self, measure: Measure, observations: Observations, why_no_models: str | None = None) -> None:
+    def __init__(self, measure: MeasureSpec, observations: Observations, why_no_models: str | None = None) -> None:
         self.why_no_models = why_no_models
         self.measure = measure
         self.observations = observations
@@ -122,7 +122,7 @@ class Tests:
 
 
 def analyze_measure(
-    block: Block, measure: Measure, kept: np.ndarray, reference: str | None, *, full: bool, primary: bool
+    block: BlockData, measure: MeasureSpec, kept: np.ndarray, reference: str | None, *, full: bool, primary: bool
 ) -> MeasureAnalysis | None:
     """None if no trial that is `kept` has the measure. `full` adds the simple contrasts and the models' tables.
 
@@ -188,14 +188,16 @@ def _other_levels(observations: Observations, factor: str, factors: Sequence[str
     return [dict(zip(others, levels, strict=True)) for levels in product(*others.values())] if others else []
 
 
-def _cells(block: Block, measure: Measure, observations: Observations, kept: np.ndarray) -> tuple[Cell, ...]:
+def _cells(
+    block: BlockData, measure: MeasureSpec, observations: Observations, kept: np.ndarray
+) -> tuple[CellMean, ...]:
     by_advice = {
         name: dict(_means(part, measure))
         for name, flag in (("right", 1), ("wrong", 0))
         if (part := block.observations(block.measures[measure], kept & (block.advice_right == flag)))
     }
     return tuple(
-        Cell(
+        CellMean(
             **vars(mean),
             levels=dict(zip(observations.factors, levels, strict=True)),
             by_advice={
@@ -206,7 +208,7 @@ def _cells(block: Block, measure: Measure, observations: Observations, kept: np.
     )
 
 
-def _means(observations: Observations, measure: Measure) -> Iterator[tuple[tuple[str, ...], Mean]]:
+def _means(observations: Observations, measure: MeasureSpec) -> Iterator[tuple[tuple[str, ...], Mean]]:
     for cell, n_trials in enumerate(np.bincount(observations.cell).tolist()):
         means = observations.participant_means[:, cell]
         means = means[~np.isnan(means)]

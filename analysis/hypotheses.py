@@ -11,7 +11,7 @@ from analysis.effects import Tests
 from analysis.responses import Task
 from analysis.results import Contrast, Finding, HypothesisResult, TTest
 from analysis.stats.estimates import ALPHA, Alternative, Estimate, holm
-from analysis.trials import Block
+from analysis.trials import BlockData
 from analysis.wording import (
     LEADS,
     Subject,
@@ -59,7 +59,7 @@ class Hypothesis:
 
 
 def judge(
-    hypotheses: Sequence[Hypothesis], tasks: Sequence[Task], blocks: Sequence[Block], with_excluded: bool = False
+    hypotheses: Sequence[Hypothesis], tasks: Sequence[Task], blocks: Sequence[BlockData], with_excluded: bool = False
 ) -> tuple[HypothesisResult, ...]:
     """Holm's correction runs over all the hypotheses, including any that cannot be tested yet."""
     tested = [_test(each, tasks, blocks, with_excluded) for each in hypotheses]
@@ -80,7 +80,7 @@ def judge(
 
 
 def _test(
-    hypothesis: Hypothesis, tasks: Sequence[Task], blocks: Sequence[Block], with_excluded: bool
+    hypothesis: Hypothesis, tasks: Sequence[Task], blocks: Sequence[BlockData], with_excluded: bool
 ) -> tuple[Subject, Contrast | None]:
     for task in tasks:
         if task.name == hypothesis.measure and name_key(hypothesis.block or task.dataset) == name_key(task.dataset):

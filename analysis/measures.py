@@ -10,7 +10,7 @@ Kind = Literal["share", "rank", "number", "change", "seconds"]
 
 
 @dataclass(frozen=True)
-class Measure:
+class MeasureSpec:
     name: str
     title: str
     """What a sentence calls it."""
@@ -33,7 +33,7 @@ class Decisions:
 
 @dataclass(frozen=True)
 class Definition:
-    measure: Measure
+    measure: MeasureSpec
     needs: tuple[str, ...]
     value: Callable[[Decisions], np.ndarray]
     where: Callable[[Decisions], np.ndarray] | None = None
@@ -54,19 +54,19 @@ def _is_right(trials: Decisions) -> np.ndarray:
 
 OF_CLASSES = (
     Definition(
-        Measure("accuracy", "accuracy", "The share of final answers that are right.", r="final == truth"),
+        MeasureSpec("accuracy", "accuracy", "The share of final answers that are right.", r="final == truth"),
         ("final", "truth"),
         _is_right,
     ),
     Definition(
-        Measure(
+        MeasureSpec(
             "agreement", "agreement", "The share of final answers that are the prediction.", r="final == prediction"
         ),
         ("final", "prediction"),
         _follows,
     ),
     Definition(
-        Measure(
+        MeasureSpec(
             "over_reliance",
             "over-reliance",
             "Where the prediction is wrong, the share of final answers that follow it. Lower is better.",
@@ -77,7 +77,7 @@ OF_CLASSES = (
         lambda t: t.prediction != t.truth,
     ),
     Definition(
-        Measure(
+        MeasureSpec(
             "under_reliance",
             "under-reliance",
             "Where the prediction is right, the share of final answers that depart from it. Lower is better.",
@@ -88,7 +88,7 @@ OF_CLASSES = (
         lambda t: t.prediction == t.truth,
     ),
     Definition(
-        Measure(
+        MeasureSpec(
             "switch",
             "switching",
             "Where the first answer is not the prediction, the share of final answers that change to it.",
@@ -99,7 +99,7 @@ OF_CLASSES = (
         lambda t: t.first != t.prediction,
     ),
     Definition(
-        Measure(
+        MeasureSpec(
             "rair",
             "RAIR",
             "Relative AI reliance (Schemmer et al. 2023): where the first answer is wrong and the prediction right, "
@@ -111,7 +111,7 @@ OF_CLASSES = (
         lambda t: (t.first != t.truth) & (t.prediction == t.truth),
     ),
     Definition(
-        Measure(
+        MeasureSpec(
             "rsr",
             "RSR",
             "Relative self-reliance (Schemmer et al. 2023): where the first answer is right and the prediction wrong, "
@@ -126,7 +126,7 @@ OF_CLASSES = (
 
 OF_NUMBERS = (
     Definition(
-        Measure(
+        MeasureSpec(
             "error",
             "the error",
             "The distance of the final answer from the truth, in the answer's units. Lower is better.",
@@ -138,7 +138,7 @@ OF_NUMBERS = (
         lambda t: np.abs(t.final - t.truth),
     ),
     Definition(
-        Measure(
+        MeasureSpec(
             "weight_of_advice",
             "the weight of advice",
             "Where the first answer is not the prediction, how far the final one moved towards it, held to 0 to 1.",

@@ -19,7 +19,7 @@ from analysis.stats.crossed import design_formula
 from analysis.stats.estimates import Alternative
 from analysis.stats.factorial import Observations
 from analysis.summaries import check_bias, friedman_test, summarize_items, summarize_method
-from analysis.trials import Block, Trials
+from analysis.trials import BlockData, TrialData
 from analysis.wording import is_measure, subject_of_task, with_verdicts
 
 # The ACD paper's question is a choice of two, so a table with no chance column still gets its chance line.
@@ -29,7 +29,7 @@ KNOWN_CHANCE = {"choose_model": 0.5}
 def analyze(
     responses: Responses | Any = None,
     *,
-    trials: Trials | None = None,
+    trials: TrialData | None = None,
     reference: str | None = None,
     alternative: str | None = None,
     chance: float | None = None,
@@ -49,7 +49,7 @@ def analyze(
         responses = parse_responses(responses)
     if chance is not None and not np.isfinite(chance):
         raise AnalysisError(f"The chance level must be a number, not {chance}.")
-    trials = trials or Trials(())
+    trials = trials or TrialData(())
     level, levels = (
         reference or trials.reference or responses.reference,
         [n for b in trials.blocks for f in b.factors.values() for n in f.names],
@@ -63,7 +63,7 @@ def analyze(
     reference, direction = _hypothesis(responses, reference, alternative)
     everything, blocks = [_with_chance(task, chance) for task in responses.tasks], trials.blocks
     included = [task.included() for task in everything if not task.excluded.all()]
-    parts: list[Task | Block] = [*everything, *blocks]
+    parts: list[Task | BlockData] = [*everything, *blocks]
     counted = {name for part in parts for name in part.participant.take(np.flatnonzero(~part.excluded)).names}
     if not counted:
         raise AnalysisError("Every answer is excluded, so there is nothing to analyse.")
@@ -85,7 +85,7 @@ def analyze(
 
 
 def _measures(
-    blocks: Sequence[Block], reference: str | None, hypotheses: Sequence[Hypothesis], with_excluded: bool
+    blocks: Sequence[BlockData], reference: str | None, hypotheses: Sequence[Hypothesis], with_excluded: bool
 ) -> Iterator[MeasureAnalysis]:
     """The primary measures are those of the hypotheses, or else each block's first."""
     for block in blocks:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.columns import Column, Labels, Rows, name_key, place_in, read_columns, row_names
+from analysis.columns import Labels, RawColumn, Rows, name_key, place_in, read_columns, row_names
 from analysis.errors import AnalysisError
 from analysis.measures import Kind
 from analysis.stats.ranks import midranks
@@ -91,7 +91,7 @@ def parse_responses(table: Any, *, rows: Rows = None, source: str | None = None)
     place, lead = place_in(source, rows), f"{source}: " if source else ""
     cells = read_columns(table, COLUMNS, lead, COLUMNS + OPTIONAL_COLUMNS)
     length = len(cells["value"])
-    columns = {name: Column(name, column, place) for name, column in cells.items()}
+    columns = {name: RawColumn(name, column, place) for name, column in cells.items()}
     value = columns["value"].numbers()
     answered = np.flatnonzero(~np.isnan(value))
     if not len(answered):
@@ -132,7 +132,7 @@ def parse_responses(table: Any, *, rows: Rows = None, source: str | None = None)
     )
 
 
-def _constant(column: Column | None) -> str | None:
+def _constant(column: RawColumn | None) -> str | None:
     if column is None or not (labels := column.labels()).names:
         return None
     filled = np.flatnonzero(labels.codes >= 0)

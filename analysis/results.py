@@ -195,7 +195,7 @@ class Mean:
 
 
 @dataclass(frozen=True)
-class Cell(Mean):
+class CellMean(Mean):
     levels: dict[str, str]
     by_advice: dict[str, Mean]
     """Over the trials on which the prediction was `right`, and `wrong`, if the measure has both."""
@@ -243,7 +243,7 @@ class MeasureAnalysis:
     n_trials: int
     within: tuple[str, ...]
     """The factors that vary within participants."""
-    cells: tuple[Cell, ...]
+    cells: tuple[CellMean, ...]
     effects: tuple[Effect, ...]
     contrasts: tuple[Contrast, ...]
     formula: str | None

@@ -1,4 +1,4 @@
-"""The trial table: checked once, then split into one `Block` of measures for each of its blocks."""
+"""The trial table: checked once, then split into one `BlockData` of measures for each of its blocks."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from analysis.columns import MISSING, Column, Labels, Rows, combined, header_key, name_key, place_in, read_columns
+from analysis.columns import MISSING, Labels, RawColumn, Rows, combined, header_key, name_key, place_in, read_columns
 from analysis.errors import AnalysisError
-from analysis.measures import OF_CLASSES, OF_NUMBERS, Decisions, Measure
+from analysis.measures import OF_CLASSES, OF_NUMBERS, Decisions, MeasureSpec
 from analysis.stats.estimates import UNBOUNDED
 from analysis.stats.factorial import Observations
 from analysis.stats.formula import identifier
@@ -44,14 +44,14 @@ class Scoring:
 
 
 @dataclass(frozen=True)
-class Block:
+class BlockData:
     """Every array has one entry a trial."""
 
     name: str
     participant: Labels
     item: Labels
     factors: Mapping[str, Labels]
-    measures: Mapping[Measure, np.ndarray]
+    measures: Mapping[MeasureSpec, np.ndarray]
     advice_right: np.ndarray
     """1, 0, or NaN where that is not known."""
     excluded: np.ndarray
@@ -65,8 +65,8 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Trials:
-    blocks: tuple[Block, ...]
+class TrialData:
+    blocks: tuple[BlockData, ...]
     simulated: bool = False
     reference: str = ""
     """The declared level to compare each other one with."""
@@ -84,7 +84,7 @@ def parse_trials(
     covariates: Sequence[str] = (),
     rows: Rows = None,
     source: str | None = None,
-) -> Trials:
+) -> TrialData:
     """Checks a mapping of columns, a DataFrame or an iterable of dicts, with one row a participant and trial.
 
     `factors` may give each factor's levels in order. Without `questions`, the answers are `first` and `final`, which
@@ -100,14 +100,14 @@ def parse_trials(
     if len(factors) > MAX_FACTORS:
         raise AnalysisError(f"There are {len(factors)} factors; the limit is {MAX_FACTORS}.")
     # Empty rows at the end of a spreadsheet are no trials.
-    filled = np.any([Column(name, cells[name]).labels().codes >= 0 for name in required], axis=0)
+    filled = np.any([RawColumn(name, cells[name]).labels().codes >= 0 for name in required], axis=0)
     if not filled.any():
         raise AnalysisError(f"{lead}There are no trials to analyse.")
     used = {*required, *TRIAL_COLUMNS, *OPTIONAL_TRIAL_COLUMNS, *map(header_key, covariates)}
     unused = [name for name in cells if not (name in used or identifier(name) in used or SECONDS.fullmatch(name))]
     notes = [f"These columns were not used: {', '.join(unused)}."] if unused and questions is None else []
 
-    names = Column("block", cells.get("block", ["trials"] * len(filled))).labels()
+    names = RawColumn("block", cells.get("block", ["trials"] * len(filled))).labels()
     if len(names.names) > MAX_BLOCKS:
         raise AnalysisError(f"{lead}There are {len(names.names)} blocks; the limit is {MAX_BLOCKS}.")
     blocks = []
@@ -122,8 +122,8 @@ def parse_trials(
             reader.check_spelling(numbers)
             own |= dict.fromkeys(ratings, Scoring("rating"))
         blocks.append(reader.block(name, factors, own))
-    simulated = "simulated" in cells and bool(Column("simulated", cells["simulated"], place).flags().any())
-    return Trials(tuple(blocks), simulated, notes=tuple(notes))
+    simulated = "simulated" in cells and bool(RawColumn("simulated", cells["simulated"], place).flags().any())
+    return TrialData(tuple(blocks), simulated, notes=tuple(notes))
 
 
 class _Reader:
@@ -136,10 +136,10 @@ class _Reader:
         self.place = lambda row: place(rows[row])
         self._whole_table = cells, rows, place
 
-    def column(self, name: str) -> Column:
-        return Column(name, self.cells.get(header_key(name), [""] * self.size), self.place)
+    def column(self, name: str) -> RawColumn:
+        return RawColumn(name, self.cells.get(header_key(name), [""] * self.size), self.place)
 
-    def block(self, name: str, factors: Any, questions: Mapping[str, Scoring]) -> Block:
+    def block(self, name: str, factors: Any, questions: Mapping[str, Scoring]) -> BlockData:
         participant, item = self._filled("participant"), self._filled("item")
         levels = {each: self._factor(each, factors[each] if isinstance(factors, Mapping) else ()) for each in factors}
         levels = {each: labels for each, labels in levels.items() if labels.names}
@@ -152,8 +152,8 @@ class _Reader:
         measures = dict(chain(self._of_decisions(questions), self._of_others(questions), self._of_seconds()))
         # Whether a column holds reasons or says yes and no shows only in the whole table.
         cells, rows, place = self._whole_table
-        excluded = Column("excluded", cells.get("excluded", [""] * len(cells["item"])), place).flags(reasons=True)
-        return Block(name, participant, item, levels, measures, advice_right, excluded[rows], self.cells)
+        excluded = RawColumn("excluded", cells.get("excluded", [""] * len(cells["item"])), place).flags(reasons=True)
+        return BlockData(name, participant, item, levels, measures, advice_right, excluded[rows], self.cells)
 
     def looks_numeric(self) -> bool:
         """Classes can be numbered, as digits are. Estimates are fractions, or seldom hit a truth or a prediction."""
@@ -213,7 +213,7 @@ class _Reader:
             for column in map(self.column, names)
         ]
 
-    def _of_decisions(self, questions: Mapping[str, Scoring]) -> Iterator[tuple[Measure, np.ndarray]]:
+    def _of_decisions(self, questions: Mapping[str, Scoring]) -> Iterator[tuple[MeasureSpec, np.ndarray]]:
         """`final` has the measures of reliance. Any other decision has only its accuracy, or its error."""
         decisions = {name: each for name, each in questions.items() if each.kind in ("decision", "estimate")}
         for name, question in sorted(decisions.items(), key=lambda each: each[0] != "final"):
@@ -234,15 +234,15 @@ class _Reader:
                 own = replace(own, name=f"{name}_{main.name}", title=f"{main.title} on “{name}”")
             yield own, definitions[0](trials)
 
-    def _of_others(self, questions: Mapping[str, Scoring]) -> Iterator[tuple[Measure, np.ndarray]]:
+    def _of_others(self, questions: Mapping[str, Scoring]) -> Iterator[tuple[MeasureSpec, np.ndarray]]:
         for name, question in questions.items():
             meaning = f"The answer to {f'“{question.text}”' if question.text else name}."
             if question.kind == "rating":
-                measure = Measure(name, name, meaning, "number", question.bounds, f"number(`{identifier(name)}`)")
+                measure = MeasureSpec(name, name, meaning, "number", question.bounds, f"number(`{identifier(name)}`)")
                 yield measure, self.column(name).numbers()
             elif question.kind == "flag":
                 yield (
-                    Measure(name, name.replace("_", " "), question.text, r=f"number(`{identifier(name)}`)"),
+                    MeasureSpec(name, name.replace("_", " "), question.text, r=f"number(`{identifier(name)}`)"),
                     self.column(name).numbers(),
                 )
             elif question.kind == "choice":
@@ -250,7 +250,7 @@ class _Reader:
                 # Of two options, the second's share says nothing more.
                 for option in question.options[: 1 if len(question.options) == 2 else MAX_LEVELS]:
                     r = f"`{identifier(name)}` == {r_string(option)}"
-                    measure = Measure(f"{name}:{option}", f"the share choosing {option} in “{name}”", meaning, r=r)
+                    measure = MeasureSpec(f"{name}:{option}", f"the share choosing {option} in “{name}”", meaning, r=r)
                     hits = np.array([*(name_key(each) == name_key(option) for each in chosen.names), np.nan])
                     yield measure, hits[chosen.codes]
             elif question.kind == "scale":
@@ -261,13 +261,13 @@ class _Reader:
                 if len(terms) > 1:
                     meaning = f"The mean of {len(terms)} ratings, reversed where declared, where all were given."
                 r = f"({' + '.join(terms)}) / {len(terms)}"
-                yield Measure(name, name, meaning, "number", question.bounds, r), np.mean(ratings, axis=0)
+                yield MeasureSpec(name, name, meaning, "number", question.bounds, r), np.mean(ratings, axis=0)
 
-    def _of_seconds(self) -> Iterator[tuple[Measure, np.ndarray]]:
+    def _of_seconds(self) -> Iterator[tuple[MeasureSpec, np.ndarray]]:
         if steps := ["seconds"] if "seconds" in self.cells else list(filter(SECONDS.fullmatch, self.cells)):
             times = np.array([self.column(name).numbers() for name in steps])
             r = f"total({', '.join(f'`{identifier(name)}`' for name in steps)})"
-            measure = Measure("seconds", "time", "The seconds that a trial took.", "seconds", (0, np.inf), r)
+            measure = MeasureSpec("seconds", "time", "The seconds that a trial took.", "seconds", (0, np.inf), r)
             yield measure, np.where(np.isnan(times).all(axis=0), np.nan, np.nansum(times, axis=0))
 
 

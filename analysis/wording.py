@@ -52,6 +52,10 @@ class Scale:
         text = self.number(value)
         return f"+{text}" if value > 0 and float(text) else text
 
+    def difference(self, value: float) -> str:
+        """With its unit, shortened for a table's cell."""
+        return self.signed(value) + self.unit.replace(" percentage", "")
+
     def amount(self, value: float) -> str:
         return f"{value * (100 if self.kind in ('share', 'change') else 1):g}{self.unit}"
 
@@ -121,6 +125,11 @@ def task_title(task: str) -> str:
 
 def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def measure_title(noun: str) -> str:
+    """A measure as a heading names it."""
+    return sentence_case(noun.removeprefix("the "))
 
 
 def describe_levels(factor: str, a: str, b: str) -> tuple[str, str]:

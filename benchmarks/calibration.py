@@ -14,7 +14,7 @@ from analysis import parse_trials
 from analysis.columns import Labels
 from analysis.contrasts import contrast
 from analysis.effects import Tests
-from analysis.planning.simulation import Layout, Outcome, Scenario, Spread, lay_out, simulate
+from analysis.planning.simulation import AnswerLayout, Outcome, Scenario, Spread, lay_out, simulate
 from analysis.responses import Task
 from analysis.results import Contrast
 from analysis.stats.estimates import ALPHA
@@ -25,32 +25,32 @@ from benchmarks.reliance import FACTORS, reliance_study
 LIMIT, NEW_ITEMS_LIMIT = 0.06, 0.07
 TESTS = ("t_test", "permutation", "these_examples", "new_items", "new_examples")
 
-Gaps = Callable[[Layout, np.random.Generator], np.ndarray]
+Gaps = Callable[[AnswerLayout, np.random.Generator], np.ndarray]
 
 
-def complete(layout: Layout, rng: np.random.Generator) -> np.ndarray:
+def complete(layout: AnswerLayout, rng: np.random.Generator) -> np.ndarray:
     return np.ones(len(layout.item), bool)
 
 
-def missing(layout: Layout, rng: np.random.Generator) -> np.ndarray:
+def missing(layout: AnswerLayout, rng: np.random.Generator) -> np.ndarray:
     """A fifth of the answers are lost."""
     return rng.random(len(layout.item)) >= 0.2
 
 
-def dropping_out(layout: Layout, rng: np.random.Generator) -> np.ndarray:
+def dropping_out(layout: AnswerLayout, rng: np.random.Generator) -> np.ndarray:
     """Three participants in ten stop at a random point of their random order."""
     people = layout.participant.max() + 1
     reached = np.where(rng.random(people) < 0.3, rng.random(people), 1)
     return rng.random(len(layout.item)) < reached[layout.participant]
 
 
-def partial(layout: Layout, rng: np.random.Generator) -> np.ndarray:
+def partial(layout: AnswerLayout, rng: np.random.Generator) -> np.ndarray:
     """Each participant gets a random quarter of the items."""
     draws = rng.random((layout.participant.max() + 1, layout.item.max() + 1))
     return (draws.argsort(axis=1) < draws.shape[1] // 4)[layout.participant, layout.item]
 
 
-def uneven(layout: Layout, rng: np.random.Generator) -> np.ndarray:
+def uneven(layout: AnswerLayout, rng: np.random.Generator) -> np.ndarray:
     """Everyone gets three of the items, and one participant in twenty gets each of the others."""
     draws = rng.random((layout.participant.max() + 1, layout.item.max() + 1))
     return (layout.item < 3) | (draws < 0.05)[layout.participant, layout.item]
@@ -112,7 +112,7 @@ def one_study(cell: Cell, item_by_method: float, rng: np.random.Generator, effec
     scenario = Scenario(effect, cell.outcome, cell.design, methods, spread=Spread(item_by_method=item_by_method))
     layout = lay_out(scenario, cell.participants, cell.items)
     if cell.arms:
-        layout = Layout(layout.participant, layout.item, (layout.participant >= cell.arms[0]).astype(int))
+        layout = AnswerLayout(layout.participant, layout.item, (layout.participant >= cell.arms[0]).astype(int))
     value = simulate(scenario, layout, 1, rng)[:, 0]
     kept = cell.gaps(layout, rng)
     rows = {name: np.flatnonzero(kept & (layout.method == code)) for code, name in enumerate("ab")}

@@ -10,7 +10,7 @@ import numpy as np
 
 from analysis.output.drawing import FORMATS, Picture, colour, render, shortened
 from analysis.results import MeasureAnalysis, Results
-from analysis.wording import sentence_case
+from analysis.wording import measure_title, sentence_case
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,5 +74,5 @@ def _panel(axes: "Axes", found: MeasureAnalysis, lines: list[str], letters: int)
     axes.set_xticks(range(len(places)), [shortened(place, max(3, letters // len(places))) for place in places])
     axes.set_xlim(-0.5, len(places) - 0.5)
     axes.locator_params(axis="y", nbins=4)
-    axes.set_title(shortened(sentence_case(found.title.removeprefix("the ")), letters))
+    axes.set_title(shortened(measure_title(found.title), letters))
     axes.set(xlabel=shortened(next(iter(found.cells[0].levels), ""), letters), ylabel=AXES.get(found.kind, "Mean"))

@@ -66,5 +66,5 @@ def _rows(
 
 def _row(difference: float | None, scale: Scale, verdicts: Mapping[str, Verdict]) -> Any:
     words = {True: "significant", False: "not significant", None: "untested"}
-    text = None if difference is None else scale.signed(difference) + scale.unit.replace(" percentage", "")
+    text = None if difference is None else scale.difference(difference)
     return text, {name: (verdict.p, words[verdict.significant]) for name, verdict in verdicts.items()}

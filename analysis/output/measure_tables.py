@@ -1,17 +1,18 @@
 """The tables of a trial table's measures, of hypotheses and of mixed models."""
 
 import math
+from functools import partial
 
 from analysis.output.table import COUNT, Column, Table, decimal
 from analysis.results import Contrast, HypothesisResult, MeasureAnalysis
 from analysis.stats.mixed import MixedModel
-from analysis.wording import Scale, degrees, describe_f_test, describe_where, p_value, sentence_case
+from analysis.wording import Scale, degrees, describe_f_test, describe_where, measure_title, p_value
 
 FAMILIES = {"gaussian": "linear", "binomial": "logistic"}
 
 
 def measure_heading(found: MeasureAnalysis) -> str:
-    return f"{sentence_case(found.title.removeprefix('the '))}, {found.block}"
+    return f"{measure_title(found.title)}, {found.block}"
 
 
 def comparison_label(contrast: Contrast) -> str:
@@ -46,17 +47,14 @@ def hypotheses_table(hypotheses: tuple[HypothesisResult, ...]) -> Table:
         for name, own in each.verdicts.items():
             interval = getattr(getattr(found, name, None), "ci95", None)
             lead = (each.name, each.statement if name == "these_examples" else "", name.partition("_")[0], own.outcome)
-            difference = found and scale.signed(found.difference) + scale.unit.replace(" percentage", "")
+            difference = found and scale.difference(found.difference)
             rows.append((*lead, difference, interval and scale.interval(interval), own.p_holm, own.p_equivalence))
     return Table("Hypothesis tests", columns, rows, "The p-values are Holm-adjusted over the hypotheses.")
 
 
 def model_table(heading: str, model: MixedModel) -> Table:
     logistic = model.family == "binomial"
-
-    def number(value: float) -> str:
-        return f"{value:z.3f}".replace("-", "−")
-
+    number = partial(decimal, digits=3)
     columns = [
         Column("Coefficient"),
         Column("Log-odds" if logistic else "Estimate", number),

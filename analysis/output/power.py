@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from analysis.output.drawing import FORMATS, INK, Picture, colour, render
 from analysis.output.files import table_files
 from analysis.output.table import Column, Table
-from analysis.planning.power import TARGET, Plan
+from analysis.planning.power import TARGET, PowerPlan
 from analysis.wording import counted
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ DESIGNS = {
 }
 
 
-def assumptions(plan: Plan) -> str:
+def assumptions(plan: PowerPlan) -> str:
     scenario, spread = plan.scenario, plan.scenario.spread
     if scenario.binary:
         effect = f"{100 * scenario.effect:.3g} percentage points (from {scenario.baseline:.0%})"
@@ -59,7 +59,7 @@ def assumptions(plan: Plan) -> str:
     )
 
 
-def advice(plan: Plan) -> list[str]:
+def advice(plan: PowerPlan) -> list[str]:
     """For each verdict, the fewest participants on the grid who reach the target."""
     sentences = []
     if plan.scenario.effect_is_pilots:
@@ -81,7 +81,7 @@ def advice(plan: Plan) -> list[str]:
     return sentences + [plan.remark] * bool(plan.remark)
 
 
-def power_tables(plan: Plan) -> dict[str, Table]:
+def power_tables(plan: PowerPlan) -> dict[str, Table]:
     cells = {(cell.participants, cell.items): cell for cell in plan.cells}
     columns = [Column("Participants", str), *(Column(counted(n, "item"), "{:.0%}".format) for n in _items(plan))]
     return {
@@ -94,12 +94,12 @@ def power_tables(plan: Plan) -> dict[str, Table]:
     }
 
 
-def draw_power(plan: Plan, formats: Sequence[str] = FORMATS) -> Picture:
+def draw_power(plan: PowerPlan, formats: Sequence[str] = FORMATS) -> Picture:
     caption = f"Power by participants and items. The dashed line marks {TARGET:.0%}."
     return Picture("power", caption, render(partial(_draw, plan), (9.4, 3.8), simulated=True, formats=formats))
 
 
-def plan_files(plan: Plan) -> dict[str, bytes]:
+def plan_files(plan: PowerPlan) -> dict[str, bytes]:
     """Contents by name: the figure, the tables, and all the numbers as power.json."""
     files = {f"power.{extension}": data for extension, data in draw_power(plan).files.items()}
     for verdict, table in power_tables(plan).items():
@@ -107,7 +107,7 @@ def plan_files(plan: Plan) -> dict[str, bytes]:
     return files | {"power.json": json.dumps(asdict(plan), indent=1).encode()}
 
 
-def _draw(plan: Plan, figure: "Figure") -> None:
+def _draw(plan: PowerPlan, figure: "Figure") -> None:
     participants = _participants(plan)
     ticks = participants[:: len(participants) // 13 + 1]
     for n, (verdict, lead) in enumerate(VERDICTS.items()):
@@ -123,9 +123,9 @@ def _draw(plan: Plan, figure: "Figure") -> None:
     figure.legend(*axes.get_legend_handles_labels(), loc="upper left", bbox_to_anchor=(0.06, 1), ncols=6)
 
 
-def _items(plan: Plan) -> list[int]:
+def _items(plan: PowerPlan) -> list[int]:
     return sorted({cell.items for cell in plan.cells})
 
 
-def _participants(plan: Plan) -> list[int]:
+def _participants(plan: PowerPlan) -> list[int]:
     return sorted({cell.participants for cell in plan.cells})

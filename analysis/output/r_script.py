@@ -9,7 +9,7 @@ import numpy as np
 from analysis.output.tables import heading
 from analysis.results import Analysis, Contrast, MeasureAnalysis, Results
 from analysis.stats.formula import NAME, identifier, parse_formula
-from analysis.trials import Block, Trials, r_string
+from analysis.trials import BlockData, TrialData, r_string
 
 RESERVED = {
     "if",
@@ -30,7 +30,7 @@ RESERVED = {
 }
 
 
-def r_script(results: Results, trials: Trials) -> str:
+def r_script(results: Results, trials: TrialData) -> str:
     lines = [files("analysis.output").joinpath("templates/helpers.R").read_text("utf-8")]
     for analysis in results.analyses:
         lines += _task(analysis, results)
@@ -57,7 +57,7 @@ def _task(analysis: Analysis, results: Results) -> Iterator[str]:
     yield from _declared(results, heading(analysis))
 
 
-def _block(block: Block, results: Results) -> Iterator[str]:
+def _block(block: BlockData, results: Results) -> Iterator[str]:
     factors = _levels({name: labels.names for name, labels in block.factors.items()})
     if all(measure.r for measure in block.measures):
         yield f"\ndata <- block_rows({_vector(block.name.split(' + '))}, {factors})"

@@ -10,7 +10,7 @@ from analysis.output.procedure_text import describe_analysis
 from analysis.output.table import Table
 from analysis.output.tables import tables_of
 from analysis.results import Analysis, MeasureAnalysis, Results, Verdict
-from analysis.wording import counted, sentence_case, task_title
+from analysis.wording import counted, measure_title, sentence_case, task_title
 
 MAX_FINDINGS = 12
 TWO_VERDICTS = (
@@ -164,7 +164,7 @@ def _measure_card(found: MeasureAnalysis) -> Card:
         claims = [Claim(claim.title, claim.verdicts[:1]) for claim in claims]
     tables = {f"{found.block[:30]}-{found.measure[:45]}-{name}": each for name, each in measure_tables(found).items()}
     return Card(
-        sentence_case(found.title.removeprefix("the ")),
+        measure_title(found.title),
         _size(found.n_participants, found.n_items, counted(found.n_trials, "trial")),
         claims,
         *_split(tables, ("-cells", "-effects")),

@@ -25,8 +25,8 @@ LATEX = str.maketrans(
 )
 
 
-def decimal(value: float) -> str:
-    return f"{value:z.2f}".replace("-", "−")
+def decimal(value: float, digits: int = 2) -> str:
+    return f"{value:z.{digits}f}".replace("-", "−")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from analysis.errors import AnalysisError
 from analysis.planning.simulation import Scenario, Spread
 from analysis.responses import Responses, Task
 from analysis.stats.pairing import Arm, Pairing, pair
-from analysis.trials import Block
+from analysis.trials import BlockData
 from analysis.wording import is_measure
 
 ITEM_CONFIDENCE = 0.8
@@ -62,7 +62,7 @@ def scenario_from_pilot(
     )
 
 
-def responses_of(block: Block, measure: str, factor: str, levels: Sequence[str]) -> Responses:
+def responses_of(block: BlockData, measure: str, factor: str, levels: Sequence[str]) -> Responses:
     """One measure of a block of trials as a pilot, with some levels of one factor in the place of methods."""
     found, values = next((each for each in block.measures.items() if each[0].name == measure), (None, None))
     labels = block.factors.get(factor)

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from analysis.errors import AnalysisError
-from analysis.planning.simulation import Layout, Scenario, lay_out, simulate
+from analysis.planning.simulation import AnswerLayout, Scenario, lay_out, simulate
 from analysis.stats.crossed import design_formula, fit_design, model_estimate, why_no_model
 from analysis.stats.estimates import ALPHA, Alternative, Estimate, holm
 from analysis.stats.pairing import Pairing, Sample, pair
@@ -43,7 +43,7 @@ class Gain:
 
 
 @dataclass(frozen=True)
-class Plan:
+class PowerPlan:
     scenario: Scenario
     studies: int
     cells: tuple[Power, ...]
@@ -65,7 +65,7 @@ def plan(
     studies: int = STUDIES,
     seed: int = 0,
     max_answers: int = MAX_ANSWERS,
-) -> Plan:
+) -> PowerPlan:
     """`participants` are totals over all arms; `items` are the different examples in the block."""
     participants = _axis("participants", participants, PARTICIPANTS, scenario.fewest_participants)
     items = _axis("items", items, ITEMS, scenario.fewest_items)
@@ -89,7 +89,7 @@ def plan(
     layout = lay_out(scenario, *used(participants[-1], items[-1])[:2])
     if scenario.trial_share < 1:
         kept = rng.random(len(layout.item)) < scenario.trial_share
-        layout = Layout(layout.participant[kept], layout.item[kept], layout.method[kept])
+        layout = AnswerLayout(layout.participant[kept], layout.item[kept], layout.method[kept])
     sizes = list(product(participants, items))
     pairings = [pairings_for(layout, *used(*size)) for size in sizes]
     hits = np.zeros((len(sizes), 2))
@@ -102,10 +102,10 @@ def plan(
         ]
         hits += [_hits(scenario, family, values, gain) for family, gain in zip(pairings, gains, strict=True)]
     power = (hits / (studies * (scenario.methods - 1))).tolist()
-    return Plan(scenario, studies, tuple(Power(*size, *each) for size, each in zip(sizes, power, strict=True)))
+    return PowerPlan(scenario, studies, tuple(Power(*size, *each) for size, each in zip(sizes, power, strict=True)))
 
 
-def pairings_for(layout: Layout, participants: int, items: int, items_each: int | None = None) -> list[Pairing]:
+def pairings_for(layout: AnswerLayout, participants: int, items: int, items_each: int | None = None) -> list[Pairing]:
     """The comparisons that can be tested in the corner of the layout with this many participants and items."""
     methods = layout.method.max() + 1
     inside = (layout.participant < participants) & (layout.item < items)
@@ -119,7 +119,7 @@ def pairings_for(layout: Layout, participants: int, items: int, items_each: int 
     return [pairing for pairing in family if pairing.testable]
 
 
-def model_gain(pairing: Pairing, layout: Layout, values: np.ndarray) -> Gain | None:
+def model_gain(pairing: Pairing, layout: AnswerLayout, values: np.ndarray) -> Gain | None:
     """Fitting a mixed model to every simulated study would take minutes, so it is fitted to a few.
 
     Its variance and degrees of freedom keep nearly one ratio to those of min F', which are quick to compute for all.

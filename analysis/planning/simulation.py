@@ -125,7 +125,7 @@ def shares_of(measure: str, wrong_share: float, first_accuracy: float = FIRST_AC
 
 
 @dataclass(frozen=True)
-class Layout:
+class AnswerLayout:
     """Who answers what under which method: one entry an answer."""
 
     participant: np.ndarray
@@ -133,16 +133,16 @@ class Layout:
     method: np.ndarray
 
 
-def lay_out(scenario: Scenario, participants: int, items: int) -> Layout:
+def lay_out(scenario: Scenario, participants: int, items: int) -> AnswerLayout:
     """The first participants and items of a layout are themselves that design, only smaller."""
     shape = (participants, items, scenario.methods if scenario.design == "matched" else 1)
     participant, item, method = np.indices(shape).reshape(3, -1)
     if scenario.design != "matched":
         method = (participant + item * (scenario.design == "rotated")) % scenario.methods
-    return Layout(participant, item, method)
+    return AnswerLayout(participant, item, method)
 
 
-def simulate(scenario: Scenario, layout: Layout, studies: int, rng: np.random.Generator) -> np.ndarray:
+def simulate(scenario: Scenario, layout: AnswerLayout, studies: int, rng: np.random.Generator) -> np.ndarray:
     """Values as (answers, studies), higher being better. Each study has new participants and new items."""
     spread, methods = scenario.spread, scenario.methods
 

@@ -58,8 +58,8 @@ def parse_formula(text: str) -> Formula:
     if not re.fullmatch(VARIABLE, response) or not rest:
         raise AnalysisError(f"A formula starts with one outcome and a tilde, as in: {EXAMPLE}")
     fixed, random = [], []
-    # A plus sign before a bar's closing bracket is inside a random term.
-    for part in re.split(r"\+(?![^()]*\|)", rest):
+    # A plus sign is inside a random term if a bar follows with no bracket between, apart from those of log(x).
+    for part in re.split(r"\+(?!(?:[^()]|\(\w+\))*\|)", rest):
         if re.fullmatch(TERM, part):
             fixed.append(part)
         elif found := re.fullmatch(RANDOM, part):

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 import glmm
 import numpy as np
 
-from analysis.columns import Column, Labels, combined
+from analysis.columns import Labels, RawColumn, combined
 from analysis.errors import AnalysisError
 from analysis.stats.estimates import Estimate, FTest
 from analysis.stats.formula import Formula, RandomTerm, identifier, names_in, parse_formula
@@ -73,7 +73,7 @@ def read_variables(columns: Any, formula: Formula) -> dict[str, Labels | np.ndar
         elif hasattr(cells, "cat"):  # A pandas category declares its own order.
             variables[name] = Labels(np.asarray(cells.cat.codes, np.intp), tuple(map(str, cells.cat.categories)))
         else:
-            column = Column(name, cells.tolist() if hasattr(cells, "tolist") else list(cells))
+            column = RawColumn(name, cells.tolist() if hasattr(cells, "tolist") else list(cells))
             is_number = name in names_in(formula.response) or (name in formula.predictors and column.holds_numbers)
             variables[name] = column.numbers() if is_number else column.labels()
     if len(set(map(len, variables.values()))) > 1:

@@ -11,9 +11,9 @@ from surveys.admin.design_templates import DESIGNS, Fit
 from surveys.admin.editing.changes import CHANGED_ELSEWHERE, Data, change_study
 from surveys.admin.editing.fields import pairs
 from surveys.admin.editing.item_columns import free_name
-from surveys.admin.editing.item_files import ItemFiles
 from surveys.admin.editing.wording import in_form_words
 from surveys.admin.pages import render_page, study_page, study_url
+from surveys.building.imported import ItemFiles
 from surveys.building.running import build_in_background
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.items.sets import ComputedItems, ItemSetSpec

@@ -10,7 +10,8 @@ from surveys.admin.pages import confirm, render_page, reporting, study_page, stu
 from surveys.models import Study
 from surveys.participant.printing import printable_copy
 from surveys.recruitment.erasure import delete_participant
-from surveys.recruitment.exclusions import MAX_REASON, exclude, reinstate, standing_of
+from surveys.recruitment.exclusions import MAX_REASON, declared_reason, exclude, reinstate
+from surveys.recruitment.flags import FLAGS
 
 PRINT_POLICY = {"default-src": [NONE], "style-src": [UNSAFE_INLINE], "img-src": ["data:"], "form-action": [NONE]}
 
@@ -28,7 +29,8 @@ def manage(request: HttpRequest, study: Study, participant_id: int) -> HttpRespo
         return redirect(request.path)
     context = {
         "person": person,
-        "standing": standing_of(study, person),
+        "flags": [FLAGS[flag] for flag in person.flags],
+        "declared": declared_reason(study, person),
         "known": study.recruitment_ids.filter(participant=person).first(),
         "own_link": settings.PUBLIC_URL + person.get_absolute_url(),
         "max_reason": MAX_REASON,

@@ -68,9 +68,9 @@ class OfferForm(forms.Form):
             raise forms.ValidationError(f"This study admits only {self.cap:,}. Raise that under recruitment first.")
         return int(self.cleaned_data["places"])
 
-    def offer(self) -> drafts.Offer:
+    def offer(self) -> drafts.ProlificOffer:
         given = self.cleaned_data
-        return drafts.Offer(
+        return drafts.ProlificOffer(
             given["description"],
             given["places"],
             given["minutes"],
@@ -101,7 +101,7 @@ def set_up(request: HttpRequest, study: Study) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "has_token": has_token(request), "linked": drafts.linked_id(study)}
     if context["linked"] and context["has_token"]:
         with reporting(request):
-            remote = client_for(request).call("GET", f"studies/{context['linked']}/")
+            remote = drafts.remote_study(study, client_for(request))
             context["remote"] = {
                 "Name": field(remote, "name"),
                 "Status": str(field(remote, "status")).capitalize(),
@@ -144,7 +144,7 @@ def approve(request: HttpRequest, study: Study) -> HttpResponse:
             messages.success(request, f"Sent for approval: {count:,}. Prolific can take some minutes to show them.")
             paying.refresh(study, client)
         elif ids := paying.to_approve(paying.refresh(study, client)):
-            remote = client.call("GET", f"studies/{drafts.linked_id(study)}/")
+            remote = drafts.remote_study(study, client)
             reward = field(remote, "reward")
             rows = {"Submissions": f"{len(ids):,}", "Reward for each": _amount(reward, remote)}
             note = "Prolific set this money and its fees aside when you published. An approval cannot be undone."
@@ -164,7 +164,7 @@ def bonuses(request: HttpRequest, study: Study) -> HttpResponse:
                 paying.pay(study, client, paying.Quote(*quote))
             messages.success(request, "Prolific has accepted the bonuses, and pays them within some minutes.")
         elif quotes := paying.quote_bonuses(study, client):
-            remote = client.call("GET", f"studies/{drafts.linked_id(study)}/")
+            remote = drafts.remote_study(study, client)
             cents, total = sum(each.cents for each in quotes), sum(each.total_cents for each in quotes)
             rows = {
                 "People": f"{sum(len(each.shares) for each in quotes):,}",

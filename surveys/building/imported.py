@@ -1,6 +1,7 @@
 """The items and stimuli of a study's imported item sets. They are quick to make, so they need no job."""
 
 import io
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
@@ -9,10 +10,28 @@ from surveys import files
 from surveys.errors import StudyError
 from surveys.items.figure_words import figure_words
 from surveys.items.imported import File, ItemSet, open_items
+from surveys.items.sets import ImportedItems
 from surveys.lifecycle import uploads_of
 from surveys.models import Stimulus, Study
 from surveys.trials import Item
 from surveys.trials.selection import select_imported
+
+
+class ItemFiles:
+    """The files of a study's item sets: those that it has stored, and any `new` ones, by their paths in the spec."""
+
+    def __init__(self, study: Study, new: Mapping[str, File] | None = None) -> None:
+        self.stored, self.new = uploads_of(study), new or {}
+
+    def file(self, path: str) -> File:
+        if path in self.new:
+            return self.new[path]
+        if path not in self.stored:
+            raise StudyError(f"The file {path} has not been uploaded yet.")
+        return files.local_path(self.stored[path].stored.name), self.stored[path].name
+
+    def open(self, name: str, items: ImportedItems) -> AbstractContextManager[ItemSet]:
+        return open_items(name, items, self.file(items.path), self.file(items.pictures) if items.pictures else None)
 
 
 @dataclass
@@ -25,24 +44,27 @@ class Imported:
 
 def import_items(study: Study) -> Imported:
     spec, imported = study.spec, Imported()
-    for name in spec.imported_sets:
-        with _opened(study, name) as found:
+    for name, items in spec.imported_sets.items():
+        with ItemFiles(study).open(name, items) as found:
             selected = select_imported(spec.trials_on(name), found, spec.seed)
             imported.items |= selected
             imported.notes += found.rows.notes
-            used = {
-                key for items in selected.values() for item in items for keys in item.parts.values() for key in keys
-            }
+            used = {key for own in selected.values() for item in own for keys in item.parts.values() for key in keys}
             with translated(figure_words(spec.language)):
-                imported.stimuli += [_stimulus(study, key, found.figures[key]()) for key in sorted(used)]
+                imported.stimuli += [stimulus_of(study, key, found.figures[key](), _stored) for key in sorted(used)]
     return imported
 
 
-def _stimulus(study: Study, key: str, figure: Figure) -> Stimulus:
+def _stored(png: bytes) -> str:
+    return files.store("figure", io.BytesIO(png)).name
+
+
+def stimulus_of(study: Study, key: str, figure: Figure, keep: Callable[[bytes], str]) -> Stimulus:
+    """`keep` gives the name under which a picture is found again."""
     return Stimulus(
         study=study,
         key=key,
-        picture=files.store("figure", io.BytesIO(figure.png)).name if figure.png else "",
+        picture=keep(figure.png) if figure.png else "",
         html=figure.html or "",
         **{name: getattr(figure, name) for name in ("width", "height", "reading", "alt")},
     )
@@ -51,16 +73,5 @@ def _stimulus(study: Study, key: str, figure: Figure) -> Stimulus:
 def count_available(study: Study, place: int) -> int:
     """How many items a block on an imported set could use, if its `count` allowed."""
     block = study.spec.trial_blocks[place].model_copy(update={"count": None, "items_each": 1})
-    with _opened(study, block.items) as found:
+    with ItemFiles(study).open(block.items, study.spec.imported_sets[block.items]) as found:
         return len(select_imported({place: block}, found, study.spec.seed)[place])
-
-
-def _opened(study: Study, name: str) -> AbstractContextManager[ItemSet]:
-    uploads, each = uploads_of(study), study.spec.imported_sets[name]
-
-    def stored(path: str) -> File:
-        if path not in uploads:
-            raise StudyError(f"The file {path} has not been uploaded.")
-        return files.local_path(uploads[path].stored.name), uploads[path].name
-
-    return open_items(name, each, stored(each.path), stored(each.pictures) if each.pictures else None)

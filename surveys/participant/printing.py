@@ -1,6 +1,5 @@
 """Every screen of a study in one file, for an ethics board to read or print."""
 
-from base64 import b64encode
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -17,7 +16,7 @@ from surveys import files
 from surveys.errors import StudyError
 from surveys.models import Participant, Stimulus, Study
 from surveys.participant.endings import end_screen, turned_away
-from surveys.participant.screens import consent_screen, screen
+from surveys.participant.screens import consent_screen, inline_picture, screen
 from surveys.sequence import assignment_of, describe_levels, first_slots, sequence_for
 from surveys.trials.checks import AttentionCheck, ComprehensionCheck
 from surveys.trials.questionnaire import Questionnaire
@@ -101,4 +100,4 @@ def _endings(study: Study) -> Iterator[tuple[str, Screen]]:
 
 
 def _inline(place: int, stimulus: Stimulus) -> str:
-    return f"data:image/png;base64,{b64encode(files.read(str(stimulus.picture))).decode()}"
+    return inline_picture(files.read(str(stimulus.picture)))

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
@@ -112,6 +113,10 @@ def draw_screen(
     }
     drawn = {name: render_to_string(f"surveys/participant/screen_{name}.html", context) for name in ("body", "bar")}
     return "surveys/participant/screen.html", context | drawn
+
+
+def inline_picture(png: bytes) -> str:
+    return f"data:image/png;base64,{b64encode(png).decode()}"
 
 
 def _questions(shown: Screen, form: forms.Form) -> Iterator[dict[str, Any]]:

@@ -1,35 +1,12 @@
 """Who counts in the results. An exclusion has a reason, frees the slot and deletes nothing."""
 
-from dataclasses import dataclass
-
 from surveys.errors import StudyError
 from surveys.lifecycle import locked
 from surveys.models import Participant, Study
 from surveys.recruitment.admission import reseat
-from surveys.recruitment.flags import FLAGS, rule_reason
+from surveys.recruitment.flags import rule_reason
 
 MAX_REASON = 500
-
-
-@dataclass(frozen=True)
-class Standing:
-    flags: tuple[str, ...]
-    """In words, such as "speeding". They are raised when a run ends."""
-    exclusion: str
-    """The reason; empty for someone who is not excluded."""
-    declared: bool
-    """Whether a rule that was frozen with the study excludes them, rather than a researcher's later decision."""
-
-
-def standings(study: Study, kind: Participant.Kind) -> dict[int, Standing]:
-    """Everyone's flags and exclusion, by participant number."""
-    people = study.participants.filter(kind=kind).order_by("number").only("number", "flags", "exclusion", "state")
-    return {participant.number: standing_of(study, participant) for participant in people}
-
-
-def standing_of(study: Study, participant: Participant) -> Standing:
-    declared = bool(_declared_reason(study, participant))
-    return Standing(tuple(FLAGS[flag] for flag in participant.flags), participant.exclusion, declared)
 
 
 def exclude(participant: Participant, reason: str) -> None:
@@ -47,7 +24,7 @@ def _set_exclusion(participant: Participant, reason: str) -> None:
     study = participant.study
     with locked(study):
         participant.refresh_from_db(from_queryset=Participant.objects.select_for_update(no_key=True))
-        if declared := _declared_reason(study, participant):
+        if declared := declared_reason(study, participant):
             raise StudyError(f"{participant} is excluded by a {declared}. The rules were frozen when the study opened.")
         participant.exclusion = reason
         if reason:
@@ -58,6 +35,7 @@ def _set_exclusion(participant: Participant, reason: str) -> None:
             reseat(participant)
 
 
-def _declared_reason(study: Study, participant: Participant) -> str:
+def declared_reason(study: Study, participant: Participant) -> str:
+    """Why a rule that was frozen with the study excludes them. Empty if none does, though a researcher may have."""
     completed = participant.state == Participant.State.COMPLETED
     return rule_reason(study.spec.exclusions, participant.flags) if completed else ""

@@ -1,13 +1,13 @@
 """Each method's deletion score on the study's own examples, beside what people did with it."""
 
+from functools import partial
 from statistics import fmean
 from typing import Any
 
-from analysis import Results
 from analysis.output import Column, Section, Table
-from analysis.output.table import COUNT
+from analysis.output.table import COUNT, decimal
 from analysis.output.tables import heading, scale_of
-from analysis.results import Analysis
+from analysis.results import Analysis, Results
 from surveys.models import Artifact, Study
 
 MEANING = (
@@ -38,7 +38,7 @@ def _table(analysis: Analysis, models: tuple[str, ...], cells: list[dict[str, An
         Column("Method"),
         Column("Human mean", scale.level),
         Column("95% CI", scale.interval, interval=True),
-        *(Column(f"Deletion, {model}", lambda score: f"{score:z.3f}".replace("-", "−")) for model in shown),
+        *(Column(f"Deletion, {model}", partial(decimal, digits=3)) for model in shown),
         Column("Figures scored", COUNT),
     ]
     rows = []

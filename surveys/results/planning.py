@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
-from analysis import Responses
 from analysis.planning import Scenario, Spread, scenario_from_pilot
 from analysis.planning.pilot import check_direction, responses_of
 from analysis.planning.simulation import shares_of
-from analysis.responses import RANK_TASKS
+from analysis.responses import RANK_TASKS, Responses
 from analysis.stats.factorial import terms_of
 from surveys.errors import StudyError
 from surveys.items.item import WRONG
@@ -60,7 +59,7 @@ def plannable(study: Study) -> dict[str, str]:
 
 
 def plannable_measures(study: Study) -> list[str]:
-    return list(dict.fromkeys((*each.aliases, each.measure)[0] for each in _outcomes(study)))
+    return list(dict.fromkeys(each.short_name for each in _outcomes(study)))
 
 
 def plannable_effects(study: Study) -> list[str]:
@@ -87,7 +86,7 @@ def find_target(study: Study, name: str | None, measure: str = "", effect_of: st
     # The final decision matters more than the first, which is asked before it.
     own.sort(key=lambda each: each.measure not in ("accuracy", "error"))
     if not (outcome := next((each for each in own if measure in ("", each.measure, *each.aliases)), None)):
-        names = ", ".join((*each.aliases, each.measure)[0] for each in own)
+        names = ", ".join(each.short_name for each in own)
         raise StudyError(f"Block {name} has no measure {measure!r}. It has: {names}.")
     factor, _, second = (effect_of or next(iter(outcome.factors))).partition(":")
     if factor == second or not {factor, second or factor} <= set(outcome.factors):

@@ -8,10 +8,11 @@ from importlib.metadata import version
 
 from django.db.models import Max, Sum
 
-from analysis import Results, Trials, analyze
 from analysis.output import Section, render_report, result_files
+from analysis.procedure import analyze
 from analysis.responses import Task
-from analysis.trials import Block
+from analysis.results import Results
+from analysis.trials import BlockData, TrialData
 from surveys import files
 from surveys.errors import StudyError
 from surveys.models import Participant, Study
@@ -47,11 +48,11 @@ def study_results(
     tables: StudyTables,
     reference: str | None = None,
     chance: float | None = None,
-) -> tuple[Results, Trials]:
+) -> tuple[Results, TrialData]:
     """With the trials that they rest on."""
     responses, trials = study_answers(study, kind, entries, tables)
     declared, count = study.spec.analysis, sum(entry.counts for entry in entries)
-    parts: list[Task | Block] = [*(responses.tasks if responses else ()), *trials.blocks]
+    parts: list[Task | BlockData] = [*(responses.tasks if responses else ()), *trials.blocks]
     if all(part.excluded.all() for part in parts):
         return Results(kind == Participant.Kind.SIMULATED, count, len(entries) - count), trials
     results = analyze(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from analysis.output.power import assumptions
-from analysis.planning import Plan, Scenario, plan
+from analysis.planning import PowerPlan, Scenario, plan
 from analysis.planning.power import ITEMS, PARTICIPANTS
 from analysis.wording import counted
 from surveys.building.sizes import Sizes
@@ -23,7 +23,7 @@ def plan_study(
     participants: Sequence[int] | None = None,
     items: Sequence[int] | None = None,
     **options: Any,
-) -> Plan:
+) -> PowerPlan:
     """Numbers of items that were asked for are all simulated, but only those that can be built are advised."""
     sizes, cells = Sizes(study, target.place), cells_between(study, target)
     if not participants:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from analysis import COLUMNS, OPTIONAL_COLUMNS, AnalysisError, Responses, Trials, parse_responses, parse_trials
 from analysis.columns import header_key
+from analysis.errors import AnalysisError
+from analysis.responses import COLUMNS, OPTIONAL_COLUMNS, Responses, parse_responses
 from analysis.stats.formula import parse_formula
-from analysis.trials import OPTIONAL_TRIAL_COLUMNS, SECONDS, TRIAL_COLUMNS
+from analysis.trials import OPTIONAL_TRIAL_COLUMNS, SECONDS, TRIAL_COLUMNS, TrialData, parse_trials
 from explain.readers.tables import DataTable, read_table
 from surveys.errors import StudyError
 from surveys.models import Participant, Study
@@ -46,7 +47,7 @@ def read_responses(path: Path, encoding: str | None = None) -> tuple[Responses, 
 
 def read_trials(
     path: Path, model: str, encoding: str | None, factors: Sequence[str], ratings: Sequence[str], decisions: Any
-) -> tuple[Trials, Sequence[str]]:
+) -> tuple[TrialData, Sequence[str]]:
     asked = [*TRIAL_COLUMNS, *factors, *ratings]
     table = read_table(path, asked, optional=OPTIONAL_TRIAL_COLUMNS, every_column=True, encoding=encoding)
     options: dict[str, Any] = {
@@ -85,7 +86,7 @@ def study_tables(study: Study, kind: Participant.Kind, entries: Sequence[Entry])
 
 def study_answers(
     study: Study, kind: Participant.Kind, entries: Sequence[Entry], tables: StudyTables
-) -> tuple[Responses | None, Trials]:
+) -> tuple[Responses | None, TrialData]:
     """The protocols' responses, and the measures of the trials and the questionnaires."""
     responses = parse_responses(tables.tidy, source=f"Study {study.slug!r}") if tables.tidy["value"] else None
     found = study_trials(study, kind, entries, tables.trials, tables.replies)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from analysis import Hypothesis, Responses, Trials, parse_trials
 from analysis.columns import Labels
-from analysis.measures import Measure
+from analysis.hypotheses import Hypothesis
+from analysis.measures import MeasureSpec
+from analysis.responses import Responses
 from analysis.stats.estimates import UNBOUNDED
-from analysis.trials import Block, Scoring
+from analysis.trials import BlockData, Scoring, TrialData, parse_trials
 from analysis.wording import subject_of_task, task_title
 from surveys.models import Participant, Study
 from surveys.results.questionnaires import Replies
@@ -24,8 +25,8 @@ from surveys.spec.outcomes import (
     QUESTIONNAIRE,
     analysed_blocks,
     between_factors,
-    compared_in,
     factors_of,
+    options_of,
     own_questions,
     resolve,
 )
@@ -45,13 +46,13 @@ def declared_hypotheses(study: Study) -> list[Hypothesis]:
 
 def study_trials(
     study: Study, kind: Participant.Kind, entries: Sequence[Entry], table: Columns, replies: Replies
-) -> Trials:
+) -> TrialData:
     """`table` is the trial table."""
     blocks = [*_trial_blocks(study, table), *_questionnaire_block(study.spec, entries, replies)]
-    return Trials(tuple(blocks), kind == Participant.Kind.SIMULATED)
+    return TrialData(tuple(blocks), kind == Participant.Kind.SIMULATED)
 
 
-def protocol_blocks(spec: StudySpec, entries: Sequence[Entry], responses: Responses) -> Iterator[Block]:
+def protocol_blocks(spec: StudySpec, entries: Sequence[Entry], responses: Responses) -> Iterator[BlockData]:
     """The protocols' tasks once more, by method and by the between-subject factors, if the study has any."""
     if not (factors := {name: factor.between for name, factor in spec.factors.items() if len(factor.between) > 1}):
         return
@@ -64,9 +65,9 @@ def protocol_blocks(spec: StudySpec, entries: Sequence[Entry], responses: Respon
                 for name, order in factors.items()
             }
             meaning = f"The outcome of {task.name} on {task.dataset}."
-            measures = {Measure(task.name, subject.noun, meaning, subject.kind, task.bounds): task.value}
+            measures = {MeasureSpec(task.name, subject.noun, meaning, subject.kind, task.bounds): task.value}
             name, unknown = f"{task_title(task.name)} on {task.dataset}, by factor", np.full(len(people), np.nan)
-            yield Block(name, people, task.item, {METHOD: task.method} | own, measures, unknown, task.excluded, {})
+            yield BlockData(name, people, task.item, {METHOD: task.method} | own, measures, unknown, task.excluded, {})
 
 
 def covariates_of(spec: StudySpec, replies: Replies) -> dict[str, dict[str, Any]]:
@@ -91,7 +92,7 @@ def comparison_rows(spec: StudySpec, table: Columns) -> Iterator[dict[str, Any]]
             for block, question in asked.values():
                 if (answer := table[question.name][row]) is None:
                     continue
-                options, ranks = compared_in(spec, block, question), question.kind.measured_as == "ranks"
+                options, ranks = options_of(spec, block, question), question.kind.measured_as == "ranks"
                 shown = table[f"{question.name}_shown"][row].split()
                 for option in options:
                     yield {
@@ -111,7 +112,7 @@ def _rows_of(name: str, table: Columns) -> list[int]:
     return [row for row, block in enumerate(table["block"]) if block in names]
 
 
-def _trial_blocks(study: Study, table: Columns) -> Iterator[Block]:
+def _trial_blocks(study: Study, table: Columns) -> Iterator[BlockData]:
     spec = study.spec
     further = _item_columns(study, table) if spec.analysis.model else {}
     for name, blocks in analysed_blocks(spec).items():
@@ -123,7 +124,7 @@ def _trial_blocks(study: Study, table: Columns) -> Iterator[Block]:
         questions: dict[str, Scoring] = {}
         for place, block in blocks.items():
             for question in block.questions:
-                options = compared_in(spec, block, question) if question.kind.compares else question.labels
+                options = options_of(spec, block, question)
                 # With no factor, the comparison of the explanations says all that there is to say.
                 if factors or not question.kind.compares:
                     questions |= _scorings(question, options, has_classes=bool(study.items[place][0].options))
@@ -174,7 +175,7 @@ def _scales(questions: Sequence[Question]) -> dict[str, Scoring]:
     }
 
 
-def _questionnaire_block(spec: StudySpec, entries: Sequence[Entry], replies: Replies) -> Iterator[Block]:
+def _questionnaire_block(spec: StudySpec, entries: Sequence[Entry], replies: Replies) -> Iterator[BlockData]:
     """Scales and single ratings are compared between the conditions. A number, such as an age, only if declared."""
     declared, asked = {each.measure for each in spec.analysis.hypotheses}, own_questions(spec)
     questions = _scales(asked)

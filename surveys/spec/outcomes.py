@@ -1,10 +1,11 @@
 """What a study will measure, and under which conditions, as far as its description tells."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from analysis.measures import OF_CLASSES, OF_NUMBERS
+from analysis.stats.formula import identifier, parse_formula
 from surveys.design import applies
 from surveys.schema import require
 from surveys.spec.analysis import DeclaredHypothesis
@@ -18,17 +19,6 @@ if TYPE_CHECKING:
 QUESTIONNAIRE = "questionnaire"
 METHOD = "method"
 JOIN = " + "
-# The measures of the decision named `final`, with what else each needs. analysis.measures computes them.
-OF_CLASSES = {
-    "accuracy": {"truth"},
-    "agreement": {"prediction"},
-    "over_reliance": {"truth", "prediction"},
-    "under_reliance": {"truth", "prediction"},
-    "switch": {"first", "prediction"},
-    "rair": {"first", "truth", "prediction"},
-    "rsr": {"first", "truth", "prediction"},
-}
-OF_NUMBERS = {"error": {"truth"}, "weight_of_advice": {"first", "prediction"}}
 
 Factors = Mapping[str, Sequence[str]]
 Items = Sequence[Sequence[Item]]
@@ -45,6 +35,10 @@ class Outcome:
     """Of the blocks that ask for it."""
     aliases: tuple[str, ...] = ()
     """Further names by which a hypothesis may call the measure."""
+
+    @property
+    def short_name(self) -> str:
+        return (*self.aliases, self.measure)[0]
 
 
 def analysed_blocks(spec: "StudySpec") -> dict[str, dict[int, Trials]]:
@@ -83,9 +77,11 @@ def own_questions(spec: "StudySpec") -> list[Question]:
     return [question for block in spec.blocks if isinstance(block, Questionnaire) for question in block.questions]
 
 
-def compared_in(spec: "StudySpec", block: Trials, question: Question) -> Sequence[str]:
-    """The explanations that a question sets side by side."""
-    return question.options or spec.items[block.items].explanation_names
+def options_of(spec: "StudySpec", block: Trials, question: Question) -> Sequence[str]:
+    """The explanations that a question sets side by side, or else its own options."""
+    return (
+        (question.options or spec.items[block.items].explanation_names) if question.kind.compares else question.labels
+    )
 
 
 def outcomes_of(spec: "StudySpec", items: Items = ()) -> Iterator[Outcome]:
@@ -102,7 +98,7 @@ def outcomes_of(spec: "StudySpec", items: Items = ()) -> Iterator[Outcome]:
         questions = {question.name: (block, question) for block in blocks.values() for question in block.questions}
         for block, question in questions.values():
             if question.kind.compares:
-                compared = {METHOD: compared_in(spec, block, question)}
+                compared = {METHOD: options_of(spec, block, question)}
                 is_share = question.kind.measured_as == "choice"
                 yield Outcome(f"{name}: {question.name}", question.type, compared, is_share, places, (question.name,))
             sample = items[places[0]][0] if items else None
@@ -120,7 +116,7 @@ def outcomes_of(spec: "StudySpec", items: Items = ()) -> Iterator[Outcome]:
 def _measures(spec: "StudySpec", block: Trials, question: Question, sample: Item | None) -> dict[str, bool]:
     """By name, whether each is a share."""
     name, source = question.name, spec.items[block.items]
-    options = compared_in(spec, block, question) if question.kind.compares else question.labels
+    options = options_of(spec, block, question)
     if question.kind.measured_as != "decision":
         return {
             "number": {name: False},
@@ -136,9 +132,9 @@ def _measures(spec: "StudySpec", block: Trials, question: Question, sample: Item
         if sample and bool(sample.options) != is_share:
             continue
         if name == "final" and question.against == "truth":
-            found |= {measure: is_share for measure, needs in measures.items() if needs <= known}
+            found |= {each.measure.name: is_share for each in measures if known.issuperset(each.needs)}
         elif question.against in known:
-            found[f"{name}_" * (name != "final") + next(iter(measures))] = is_share
+            found[f"{name}_" * (name != "final") + measures[0].measure.name] = is_share
     return found
 
 
@@ -147,20 +143,11 @@ def resolve(spec: "StudySpec", hypothesis: DeclaredHypothesis, items: Items = ()
     everything = list(outcomes_of(spec, items))
     found = [each for each in everything if hypothesis.measure in (each.measure, *each.aliases)]
     if not found:
-        require(
-            "measure",
-            "measure",
-            hypothesis.measure,
-            dict.fromkeys((*each.aliases, each.measure)[0] for each in everything),
-        )
+        require("measure", "measure", hypothesis.measure, dict.fromkeys(each.short_name for each in everything))
     if hypothesis.block:
-        require(
-            "block",
-            f"block with {hypothesis.measure} named",
-            hypothesis.block,
-            [each.block.partition(": ")[0] for each in found],
-        )
-        found = [each for each in found if each.block.partition(": ")[0] == hypothesis.block]
+        blocks = [each.block.partition(": ")[0] for each in found]
+        require("block", f"block with {hypothesis.measure} named", hypothesis.block, blocks)
+        found = [each for each, block in zip(found, blocks, strict=True) if block == hypothesis.block]
     pairs = [
         (each, name)
         for each in found
@@ -196,7 +183,7 @@ def check_analysis(spec: "StudySpec", items: Items = ()) -> None:
         except ValueError as error:
             raise ValueError(f"analysis.hypotheses.{number}.{error}") from None
     if spec.analysis.model and (items or not spec.imported_sets):
-        for name in spec.analysis.model_columns:
+        for name in parse_formula(spec.analysis.model).names:
             require("analysis.model", "column", name, _model_columns(spec, items))
 
 
@@ -209,4 +196,4 @@ def _model_columns(spec: "StudySpec", items: Items) -> list[str]:
         names += [column for own in items for item in own[:1] for column in item.columns]
     names += [each.measure for each in outcomes_of(spec, items) if METHOD not in each.factors or not each.places]
     names += [question.name for question in own_questions(spec) if question.kind.measured_as and not question.multiple]
-    return list(dict.fromkeys(re.sub(r"\W+", "_", name).strip("_") for name in names))
+    return list(dict.fromkeys(map(identifier, names)))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import AnalysisError, Trials, analyze, mixed_model, parse_trials
+from analysis import AnalysisError, TrialData, analyze, mixed_model, parse_trials
 from analysis.output.r_script import r_script
 from analysis.output.table import csv_file
 from analysis.stats.crossed import design_formula, fit_design
@@ -111,7 +111,7 @@ def test_the_r_script_gives_each_comparison_of_methods_and_takes_their_names_as_
     rows = rows_of(values, "matched", methods=names) + rows_of(between(values, 10), "between", methods=names)
     results = analyze(rows)
     (tmp_path / "responses.csv").write_bytes(csv_file([rows[0], *(row.values() for row in rows)]))
-    (tmp_path / "analysis.R").write_text(r_script(results, Trials(())))
+    (tmp_path / "analysis.R").write_text(r_script(results, TrialData(())))
     subprocess.run(["Rscript", "analysis.R"], cwd=tmp_path, check=True, capture_output=True)
     theirs = pd.read_csv(tmp_path / "lme4_coefficients.csv").query("model.str.contains(':')").groupby("model").last()
     ours = [(test.estimate, test.se) for test in (each.contrasts[0].mixed_model for each in results.analyses)]

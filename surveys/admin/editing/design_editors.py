@@ -14,17 +14,19 @@ from surveys.admin.editing.changes import Data, free_path
 from surveys.admin.editing.editors import Editor, Origin, OriginEditor
 from surveys.admin.editing.fields import NameField, Options, boxes_field, pairs
 from surveys.admin.editing.form_models import ANSWERS, VARIES, FactorLevels, ItemColumns, items_from_form, items_to_form
-from surveys.admin.editing.item_columns import column_families, free_name, guess_columns
-from surveys.admin.editing.item_files import ItemFiles
+from surveys.admin.editing.item_columns import Cells, column_families, free_name, guess_columns, sample_cells
 from surveys.admin.editing.item_preview import ItemPreview, preview_item
 from surveys.admin.editing.layouts import LAYOUTS, QUESTION_LABELS, SCREENING
 from surveys.admin.editing.part_form import PartForm
+from surveys.admin.editing.uploads import path_of
 from surveys.admin.editing.wording import in_form_words, parts_named_in
 from surveys.admin.pages import study_url
+from surveys.building.imported import ItemFiles
 from surveys.design.factors import EXPLANATION
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.items import parts
 from surveys.items.sets import ComputedItems
+from surveys.models import Study
 from surveys.schema import CONTROL_METHOD, repeated
 from surveys.spec import StudySpec, parse_spec
 from surveys.trials import BLOCK_TYPES, Block, Trials, questions
@@ -133,11 +135,10 @@ class ItemSetEditor(RenamingEditor, OriginEditor):
     def to_spec(self, value: Data, files: Mapping[str, UploadedFile]) -> Data:
         if self.origin == "model":
             return value
-        read = [value.get(key, "") for key in ("path", "encoding", "sheet")]
-        if self.is_new or self._needs_new_guess(*read, files=files):
+        if self.is_new or self._needs_new_guess(value, files):
             self.is_guess = True
             kept = {key: value[key] for key in ("path", "pictures", "encoding", "sheet") if key in value}
-            return kept | guess_columns(ItemFiles(self.study, files).cells(*read))
+            return kept | guess_columns(_cells(self.study, value, files))
         if twice := repeated([part["name"] for part in value["explanations"]]):
             raise StudyError(f"Two explanations are named {twice}. Give each its own name.")
         return items_from_form(value)
@@ -146,7 +147,7 @@ class ItemSetEditor(RenamingEditor, OriginEditor):
         """A guess is kept though rows may be bad, since it may be the guess that is wrong."""
         name = self.form.cleaned_data["name"]
         if name in spec.imported_sets and not self.is_guess:
-            with ItemFiles(self.study, files).open(name, spec.imported_sets[name]) as found:
+            with _item_files(self.study, files).open(name, spec.imported_sets[name]) as found:
                 select_imported(spec.trials_on(name), found, spec.seed)
 
     def carry_over(self, data: Data, old: str, new: str) -> None:
@@ -169,26 +170,37 @@ class ItemSetEditor(RenamingEditor, OriginEditor):
         except USER_ERRORS as error:
             return ItemPreview(in_form_words(str(error)))
 
-    def _needs_new_guess(self, *read: str, files: Mapping[str, UploadedFile]) -> bool:
+    def _needs_new_guess(self, value: Data, files: Mapping[str, UploadedFile]) -> bool:
         """Where the table has other columns than before, and nothing relies on the old ones yet."""
         if self.spec.trials_on(self.spot.key) or self.value["path"] not in self.uploads:
             return False
-        before = ItemFiles(self.study).cells(*(self.value[key] for key in ("path", "encoding", "sheet")))
-        now = ItemFiles(self.study, files).cells(*read)
+        before, now = _cells(self.study, self.value), _cells(self.study, value, files)
         return bool(now) and not (before and before.keys() <= now.keys())
 
     def _column_menus(self) -> dict[str, Options]:
         """With the columns of a table that is just being sent, so that they can be picked if it is refused."""
-        path, encoding, sheet = (self.value[key] for key in ("path", "encoding", "sheet"))
-        columns = list(ItemFiles(self.study).cells(path, encoding, sheet))
+        columns = list(_cells(self.study, self.value))
         if sent := self.request.FILES.get("path"):
-            columns = list(dict.fromkeys([*ItemFiles(self.study, {path: sent}).cells(path, encoding, sheet), *columns]))
+            columns = list(dict.fromkeys([*_cells(self.study, self.value, {self.value["path"]: sent}), *columns]))
         families = [(pattern, f"{pattern} (all {len(each)})") for pattern, each in column_families(columns).items()]
         return (
             dict.fromkeys(("id", "truth", "prediction", "confidence", "column", "alt"), pairs(columns))
             | {key: [*families, *pairs(columns)] for key in ("columns", "option_columns")}
             | {"answers": list(ANSWERS.items()), "kind": [(name, kind.label) for name, kind in parts.KINDS.items()]}
         )
+
+
+def _item_files(study: Study, sent: Mapping[str, UploadedFile]) -> ItemFiles:
+    return ItemFiles(study, {path: (path_of(file), str(file.name)) for path, file in sent.items()})
+
+
+def _cells(study: Study, items: Data, sent: Mapping[str, UploadedFile] | None = None) -> Cells:
+    """Of an item set's table. Empty where it cannot be read, since opening the set says why."""
+    try:
+        table = _item_files(study, sent or {}).file(items.get("path", ""))
+        return sample_cells(*table, items.get("encoding", ""), items.get("sheet", ""))
+    except USER_ERRORS:
+        return {}
 
 
 class FactorEditor(RenamingEditor):
@@ -288,8 +300,7 @@ class BlockEditor(Editor):
             select_imported({place: block}, found, spec.seed)
 
     def _columns(self) -> list[str]:
-        files = ItemFiles(self.study)
-        tables = (files.cells(each.path, each.encoding, each.sheet) for each in self.spec.imported_sets.values())
+        tables = (_cells(self.study, dict(each)) for each in self.spec.imported_sets.values())
         computed = ["truth", "prediction", "right"] * (len(self.spec.items) > len(self.spec.imported_sets))
         return list(dict.fromkeys([*(column for table in tables for column in table), *computed]))
 

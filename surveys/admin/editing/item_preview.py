@@ -1,17 +1,17 @@
 """One item of a table as participants will see it, drawn straight from the table."""
 
-from base64 import b64encode
 from collections import Counter
 from dataclasses import dataclass, field
 
 from django.template.loader import render_to_string
 from django.utils import translation
 
+from surveys.building.imported import stimulus_of
 from surveys.items.imported import ItemSet
 from surveys.items.item import INPUT, WRONG, Item
 from surveys.items.sets import ImportedItems
-from surveys.models import Stimulus, Study
-from surveys.participant.screens import draw_screen
+from surveys.models import Study
+from surveys.participant.screens import draw_screen, inline_picture
 from surveys.schema import CONTROL_METHOD
 from surveys.trials import Trials
 
@@ -48,13 +48,8 @@ def _page(study: Study, spec: ImportedItems, found: ItemSet, item: Item, explana
     with translation.override(study.spec.language):
         count = {"trial": item.examples[0] + 1, "trials": len(found.items)}
         [page] = block.trial_pages(item, {"explanation": explanation}, count=count)
-        stimuli = {}
-        for key in page.stimuli:
-            figure = found.figures[key]()
-            # Such a stimulus is never stored, so it holds its picture in place of a file's name.
-            picture = f"data:image/png;base64,{b64encode(figure.png).decode()}" if figure.png else ""
-            drawn = {name: getattr(figure, name) for name in ("width", "height", "reading", "alt")}
-            stimuli[key] = Stimulus(key=key, picture=picture, html=figure.html or "", **drawn)
+        # These stimuli are never stored, so each holds its picture in place of a file's name.
+        stimuli = {key: stimulus_of(study, key, found.figures[key](), inline_picture) for key in page.stimuli}
         template, context = draw_screen(
             study, block.screen(page), stimuli, list(stimuli.values()), lambda _, each: str(each.picture)
         )

@@ -21,7 +21,7 @@ from surveys.schema import SpecModel
 
 
 @dataclass(frozen=True)
-class Entry:
+class FormEntry:
     """A field or a list in a form."""
 
     field: Any
@@ -56,7 +56,7 @@ class PartForm(forms.Form):
         if names is None:
             names = list(dict.fromkeys([*self.layout.first, *self.field_types]))
         self.names = [name for name in names if name not in self.constants and name not in offer.left_out]
-        self.lists: dict[str, Rows] = {}
+        self.lists: dict[str, PartRows] = {}
         for name in list(self.names):
             info, field_type = part.model_fields[name], self.field_types[name]
             initial = value.get(name, default_of(info))
@@ -64,7 +64,7 @@ class PartForm(forms.Form):
             if field_type.types == (When,) and not offer.levels(initial or {}) and not info.is_required():
                 self.names.remove(name)
             elif field_type.parts:
-                self.lists[name] = Rows(self.add_prefix(name), label, hint(about), field_type)
+                self.lists[name] = PartRows(self.add_prefix(name), label, hint(about), field_type)
                 self.lists[name].fill(initial, offer, posted)
             else:
                 needed = info.is_required() or name in required or name in self.layout.required
@@ -131,12 +131,12 @@ class PartForm(forms.Form):
             where = f"{place_of('.'.join(steps))}: " if steps else ""
             self.add_error(None, capfirst(where + in_form_words(message)))
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[FormEntry]:
         """Those that are always in view."""
         added = [name for name in self.fields if name not in self.field_types]
         return [self._entry(name) for name in added + self.names if name not in self.folded]
 
-    def folded_entries(self) -> list[Entry]:
+    def folded_entries(self) -> list[FormEntry]:
         return [self._entry(name) for name in self.names if name in self.folded]
 
     def folded_settings(self) -> Iterator[str]:
@@ -158,14 +158,14 @@ class PartForm(forms.Form):
     def _default(self, name: str) -> Any:
         return default_of(self.part.model_fields[name])
 
-    def _entry(self, name: str) -> Entry:
+    def _entry(self, name: str) -> FormEntry:
         values = [value for value, used in self.layout.uses.items() if name in used]
         field = self.lists.get(name) or self[name]
-        return Entry(field, name == self.layout.switch, " ".join(values) if values else None, name in self.unused)
+        return FormEntry(field, name == self.layout.switch, " ".join(values) if values else None, name in self.unused)
 
 
 @dataclass(frozen=True)
-class Row:
+class PartRow:
     token: str
     """Its number, which stays as it moves, and which of the kinds of part it is."""
     form: PartForm
@@ -175,7 +175,7 @@ class Row:
         return kind_name(self.form.part)
 
 
-class Rows:
+class PartRows:
     """A list of parts, a part that may be left out, or a part that is always there."""
 
     def __init__(self, prefix: str, label: str, help_text: str, field_type: FieldType) -> None:
@@ -183,16 +183,16 @@ class Rows:
         self.is_list = field_type.element is not None
         self.least = field_type.limit("min_length") or 0 if self.is_list else int(not field_type.optional)
         self.most = field_type.limit("max_length") if self.is_list else 1
-        self.rows: list[Row] = []
+        self.rows: list[PartRow] = []
         self.errors: list[str] = []
 
     def fill(self, initial: Any, offer: Offer, posted: HttpRequest | None) -> None:
         given = list(initial or ()) if self.is_list else [initial] * (initial is not None)
         values = dict(enumerate(given or [{}] * self.least))
 
-        def row(number: int, kind: int, posted: HttpRequest | None) -> Row:
+        def row(number: int, kind: int, posted: HttpRequest | None) -> PartRow:
             part, prefix = self.field_type.parts[kind], f"{self.prefix}-{number}"
-            return Row(f"{number}-{kind}", PartForm(part, values.get(number, {}), offer, posted, prefix=prefix))
+            return PartRow(f"{number}-{kind}", PartForm(part, values.get(number, {}), offer, posted, prefix=prefix))
 
         if not posted:
             self.rows = [row(number, self._kind_of(value), None) for number, value in values.items()]

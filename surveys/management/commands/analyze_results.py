@@ -6,8 +6,8 @@ from typing import Any
 from django.conf import settings
 from rich.console import Console
 
-from analysis import analyze
 from analysis.output import print_results, save_files
+from analysis.procedure import analyze
 from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study

@@ -6,10 +6,11 @@ from typing import Any
 from django.conf import settings
 from rich.console import Console
 
+from analysis.measures import OF_CLASSES
 from analysis.output import save_files
 from analysis.output.power import advice, assumptions, plan_files, power_tables
 from analysis.output.terminal import print_table
-from analysis.planning import Plan, Scenario, plan, scenario_from_pilot
+from analysis.planning import PowerPlan, Scenario, plan, scenario_from_pilot
 from analysis.planning.simulation import shares_of
 from surveys.database import prepare_database
 from surveys.errors import StudyError
@@ -18,7 +19,6 @@ from surveys.management.base import StudyCommand
 from surveys.results.planning import USUAL_EFFECT, USUAL_WRONG_SHARE, find_target, scenario_for, study_pilot
 from surveys.results.sample_size import plan_study
 from surveys.results.sources import kind_of, plain_errors, read_responses
-from surveys.spec.outcomes import OF_CLASSES
 
 DESIGN_OPTIONS = ("outcome", "design", "methods", "baseline", "items_each", "one_sided", "all_pairs", "interaction")
 SPREAD_OPTIONS = ("participant", "item", "participant_by_method", "item_by_method", "noise")
@@ -72,7 +72,7 @@ class Command(StudyCommand):
         self.stdout.write("\n".join(["", *advice(found), f"The plot is {folder / 'power.png'}."]))
 
 
-def _plan(options: dict[str, Any]) -> Plan:
+def _plan(options: dict[str, Any]) -> PowerPlan:
     design = _given(options, DESIGN_OPTIONS)
     sizes = _given(options, ("participants", "items", "studies", "seed"))
     from_answers = options["pilot"] or options["simulated"]
@@ -105,8 +105,9 @@ def _plan(options: dict[str, Any]) -> Plan:
     if options["interaction"]:
         design = {"methods": 2, "design": "between"} | design
     if measure := options["measure"]:
-        if measure not in OF_CLASSES or pilot:
-            raise StudyError(f"Without a study or pilot data, --measure is one of: {', '.join(OF_CLASSES)}.")
+        known = [each.measure.name for each in OF_CLASSES]
+        if measure not in known or pilot:
+            raise StudyError(f"Without a study or pilot data, --measure is one of: {', '.join(known)}.")
         wrong_share = USUAL_WRONG_SHARE if options["wrong_share"] is None else options["wrong_share"]
         design = {"measure": measure, "methods": 2, "design": "between", **shares_of(measure, wrong_share)} | design
     if pilot:

@@ -34,7 +34,7 @@ CODES: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 @dataclass(frozen=True)
-class Offer:
+class ProlificOffer:
     """What Prolific tells people about the study."""
 
     description: str
@@ -52,7 +52,12 @@ def linked_id(study: Study) -> str:
     return ProlificStudy.objects.filter(study=study).values_list("prolific_id", flat=True).first() or ""
 
 
-def create_draft(study: Study, client: Client, offer: Offer) -> None:
+def remote_study(study: Study, client: Client) -> dict[str, Any]:
+    """The linked study as Prolific has it now."""
+    return client.call("GET", f"studies/{linked_id(study)}/")
+
+
+def create_draft(study: Study, client: Client, offer: ProlificOffer) -> None:
     """Makes one draft at most. Asked again after a lost reply, it finds the draft that was made."""
     name = f"{study.slug} (xaistudy {secrets.token_hex(4)})"
     link, _ = ProlificStudy.objects.get_or_create(study=study, defaults={"internal_name": name})
@@ -119,7 +124,7 @@ def _new_code() -> str:
     return "".join(secrets.choice(CODE_LETTERS) for _ in range(8))
 
 
-def _draft(study: Study, internal_name: str, offer: Offer) -> dict[str, Any]:
+def _draft(study: Study, internal_name: str, offer: ProlificOffer) -> dict[str, Any]:
     codes = dict(CODES)
     if offer.screen_out_cents:
         payment = {"fixed_screen_out_reward": offer.screen_out_cents, "slots": offer.screen_out_places}

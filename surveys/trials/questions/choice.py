@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from django import forms
 
-from surveys.trials.questions.prompt import Guess, Measured, Prompt, Value
+from surveys.trials.questions.prompt import Guess, Measured, Prompt, Value, in_words
 
 if TYPE_CHECKING:
     from surveys.trials.question import Question
@@ -57,6 +57,10 @@ class Choice(Prompt):
         if not (given := value.get(self.field)):
             return None
         return tuple(self.options[each] for each in sorted(set(given))) if self.multiple else self.options[given]
+
+    def said(self, value: Value) -> str:
+        """In the words of the options, even for a kind whose `reply` is a number or a name."""
+        return in_words(Choice.reply(self, value))
 
     def simulate(self, guess: Guess) -> dict[str, Any]:
         leaning = [value for value, label in self.options.items() if label in guess.leaning]

@@ -32,9 +32,6 @@ class Likert(Choice):
     def reply(self, value: Value) -> Any:
         return value.get(self.field)
 
-    def said(self, value: Value) -> str:
-        return self.options.get(value.get(self.field), "–")
-
     def simulate(self, guess: Guess) -> dict[str, Any]:
         """Whatever helps is rated in the upper half."""
         return Choice.simulate(replace(self, right=tuple(self.options)[(len(self.options) + 1) // 2 :]), guess)

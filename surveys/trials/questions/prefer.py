@@ -44,9 +44,6 @@ class Prefer(Choice):
     def details(self, value: Value) -> dict[str, Any]:
         return {"side": value.get(self.field), "shown": " ".join(self.sides.values())}
 
-    def said(self, value: Value) -> str:
-        return self.options.get(value.get(self.field), "–")
-
     def order(self, guess: Guess) -> list[str]:
         """The letters, from the explanation that a simulated participant likes best."""
         liking = {letter: guess.rng.gauss(2 * guess.skill.get(name, 0), 1) for letter, name in self.sides.items()}

@@ -11,3 +11,8 @@ print(*{"torch", "matplotlib"} & sys.modules.keys())
 
 def test_no_command_loads_torch_or_a_plotting_library_before_it_runs(tmp_path):
     assert Installation(tmp_path / "home").python(LOAD_EVERY_COMMAND).split() == []
+
+
+def test_the_participants_pages_load_no_statistics(tmp_path):
+    code = "import sys, surveys.participant.urls; print(*{'glmm', 'matplotlib', 'scipy', 'torch'} & sys.modules.keys())"
+    assert Installation(tmp_path / "home").python(code).split() == []

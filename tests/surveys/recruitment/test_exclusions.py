@@ -6,7 +6,8 @@ from django.core.management import CommandError, call_command
 from surveys.errors import StudyError
 from surveys.lifecycle import edit_study
 from surveys.models import Answer, Participant
-from surveys.recruitment.exclusions import Standing, exclude, reinstate, standings
+from surveys.recruitment.exclusions import declared_reason, exclude, reinstate
+from surveys.results.roster import roster
 from surveys.spec import parse_spec
 from tests.fieldwork import CHOICES, PROLIFIC, RATING, consent, let_time_pass, prolific_link, run_of
 
@@ -33,10 +34,9 @@ def test_careless_runs_are_flagged_and_excluded_only_by_a_declared_rule(make_stu
     study = make_study([CHOICES], exclusions=RULES if declared else {})
     people = [take(choices, details) for choices, details, _ in BEHAVIOURS]
 
-    assert list(standings(study, Participant.Kind.REAL).values()) == [
-        Standing(flags, f"declared rule: {flags[0]}", True) if declared and flags else Standing(flags, "", False)
-        for *_, flags in BEHAVIOURS
-    ]
+    reasons = [f"declared rule: {flags[0]}" if declared and flags else "" for *_, flags in BEHAVIOURS]
+    assert [entry.flags for entry in roster(study, Participant.Kind.REAL)] == [flags for *_, flags in BEHAVIOURS]
+    assert [person.exclusion for person in people] == [declared_reason(study, person) for person in people] == reasons
     assert {person.state for person in people} == {"completed"}
     assert [person.slot for person in people] == ([0, 1, 1, 1, 1, 1] if declared else [0, 1, 2, 3, 4, 5])
     assert Answer.objects.count() == 6 * 8
@@ -77,7 +77,7 @@ def test_someone_excluded_under_way_finishes_and_is_paid_but_holds_no_slot(make_
 
     assert "DONE42" in visitor.finish().html
     assert run_of(visitor).seat is None
-    assert standings(study, Participant.Kind.REAL) == {1: Standing((), "a colleague", False)}
+    assert (run_of(visitor).exclusion, declared_reason(study, run_of(visitor))) == ("a colleague", "")
 
 
 def test_the_command_excludes_by_id_and_undoes_by_code(make_study):

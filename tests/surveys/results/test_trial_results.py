@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError
 
-from analysis.measures import OF_CLASSES, OF_NUMBERS
+from analysis.measures import OF_CLASSES
 from analysis.output import render_report
+from analysis.stats.formula import parse_formula
 from surveys.errors import StudyError
 from surveys.participant.simulation import simulate_participant
 from surveys.results.planning import find_target, scenario_for
 from surveys.results.report import study_report
 from surveys.results.roster import roster
-from surveys.spec import outcomes
 from tests.own_items import FINAL, FIRST, TWO_STAGES
 from tests.studies import TEXT_MODELS
 
@@ -54,7 +54,7 @@ def test_a_factorial_study_goes_from_its_answers_to_the_report_the_export_and_lm
     reliance.participants.filter(number=13).update(exclusion="too fast")
     found = analysed("--simulated")
     measures = {each["measure"]: each for each in found["measures"]}
-    assert set(measures) >= {*outcomes.OF_CLASSES, "first_accuracy", "sure", "trust"} - {"rsr"}
+    assert set(measures) >= {*(each.measure.name for each in OF_CLASSES), "first_accuracy", "sure", "trust"} - {"rsr"}
     assert {each["block"] for each in found["measures"]} == {"decide", "questionnaire"}
     assert [effect["term"] for effect in measures["accuracy"]["effects"]] == [
         "explanation",
@@ -141,7 +141,7 @@ def test_preferences_rankings_and_blocks_of_one_within_subject_level_are_compare
         ({"hypotheses": [PROSE | {"smallest_effect": 5}]}, "0.05 for five percentage points"),
         ({"reference": "prose", "alternative": "greater"}, "give a hypothesis a direction"),
         ({"model": "accuracy ~ agee + (1|item)"}, "analysis.model: there is no column 'agee'"),
-        ({"model": "accuracy ~ system('id')"}, "a formula takes column names"),
+        ({"model": "accuracy ~ system('id')"}, "It takes column names"),
     ],
 )
 def test_a_mistake_in_the_analysis_is_named_before_the_study_opens(make_trials, analysis, message):
@@ -149,9 +149,10 @@ def test_a_mistake_in_the_analysis_is_named_before_the_study_opens(make_trials, 
         make_trials(BLOCKS, FACTORS, analysis=analysis)
 
 
-def test_the_spec_knows_the_measures_that_the_analysis_computes():
-    for known, computed in ((outcomes.OF_CLASSES, OF_CLASSES), (outcomes.OF_NUMBERS, OF_NUMBERS)):
-        assert known == {each.measure.name: set(each.needs) - {"final"} for each in computed}
+def test_a_formula_that_the_study_file_takes_is_one_that_the_analysis_takes(make_trials):
+    model = "accuracy ~ certainty + (1 + log(position) | participant) + (1 | item)"
+    declared = make_trials(BLOCKS, FACTORS, analysis={"model": model}, build=False).spec.analysis.model
+    assert str(parse_formula(declared)) == model
 
 
 def test_the_preregistration_has_the_hypotheses_design_sample_exclusions_and_model(reliance, command):
