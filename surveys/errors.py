@@ -1,3 +1,4 @@
+from analysis.errors import AnalysisError
 from explain.errors import ExplainError
 
 
@@ -5,4 +6,4 @@ class StudyError(ValueError):
     """A problem with a study or with what was asked of it. The message names the cause and is fit to show as it is."""
 
 
-USER_ERRORS = (StudyError, ExplainError)
+USER_ERRORS = (StudyError, ExplainError, AnalysisError)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, TextIO
 
 SIMULATED = "Simulated data"
-COUNT = "{:,}".format
+COUNT, SHARE = "{:,}".format, "{:.0%}".format
 # Where the list separator is a semicolon, Excel starts a new cell after one, even inside our quotation marks.
 FORMULA_START = re.compile(r'(?:^(?!-[\d.]+$)|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@])')
 NEEDS_QUOTES = re.compile(r'[,;\t\r\n"]')

@@ -1,7 +1,5 @@
 """The researcher's pages. Each module registers its own."""
 
-import importlib
-import pkgutil
+from surveys.schema import import_modules
 
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+import_modules(__name__)

@@ -1,7 +1,5 @@
 """The Evaluate tab: the library's automatic evaluations, run by workers on a study's models."""
 
-import io
-import zipfile
 from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
@@ -12,7 +10,7 @@ from analysis.output import Table
 from analysis.output.findings import finding_tables
 from explain.evaluation import EVALUATIONS
 from explain.evaluation.results import evaluation_files
-from surveys.admin.pages import confirm, render_page, reporting, study_page, study_url
+from surveys.admin.pages import confirm, download_zip, render_page, reporting, study_page, study_url
 from surveys.errors import StudyError
 from surveys.jobs.recipes import Recipe
 from surveys.jobs.running import UNFINISHED
@@ -63,12 +61,8 @@ def show(request: HttpRequest, study: Study, number: int) -> HttpResponse:
 @study_page("evaluate/<int:number>/download/", "download_evaluation")
 def download(request: HttpRequest, study: Study, number: int) -> FileResponse:
     """What `evaluate_explanations --out` writes."""
-    result, out = result_of(get_object_or_404(jobs_of(study), pk=number, state=Job.State.DONE)), io.BytesIO()
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in evaluation_files(result).items():
-            archive.writestr(name, content)
-    out.seek(0)
-    return FileResponse(out, as_attachment=True, filename=f"{study.slug}-{result['name']}.zip")
+    result = result_of(get_object_or_404(jobs_of(study), pk=number, state=Job.State.DONE))
+    return download_zip(f"{study.slug}-{result['name']}.zip", evaluation_files(result))
 
 
 @study_page("evaluate/<int:number>/retry/", "retry_evaluation")

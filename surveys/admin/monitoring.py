@@ -1,7 +1,6 @@
 """The Participants tab: how far people get, and one person's answers."""
 
 from collections import Counter, defaultdict
-from datetime import timedelta
 from itertools import groupby
 from typing import Any
 
@@ -9,14 +8,13 @@ from django.core.paginator import Paginator
 from django.db.models import Case, Count, F, QuerySet, Value, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 
 from surveys.admin.pages import render_page, study_page
 from surveys.admin.records import in_words
 from surveys.models import Participant, ParticipantPage, Study
 from surveys.recruitment.funnel import FUNNEL_FIELDS, count_pages
 from surveys.sequence import describe_levels
-from surveys.trials.base import Answered, Block, PageKind
+from surveys.trials.base import Block, PageKind
 
 PARTICIPANTS_PER_PAGE = 50
 OUTCOMES = {
@@ -62,11 +60,7 @@ def participant(request: HttpRequest, study: Study, participant_id: int) -> Http
     blocks = []
     for place, group in groupby(pages, key=lambda page: page.block):
         block, own, scores = study.spec.blocks[place or 0], list(group), defaultdict(list)
-        answers = [
-            Answered(page.content, page.answer.value, page.answer.seconds, page.position)
-            for page in own
-            if page.kind == PageKind.QUESTION
-        ]
+        answers = [page.answer.answered for page in own if page.kind == PageKind.QUESTION]
         for measure in block.measures(answers):
             if not measure.name:
                 scores[measure.source.position].append(measure)
@@ -92,10 +86,9 @@ def _remarks(study: Study, block: Block, page: ParticipantPage) -> list[str]:
 
 
 def _with_outcomes(study: Study) -> QuerySet[Any]:
-    idle_since = timezone.now() - timedelta(minutes=study.spec.recruitment.idle_minutes)
     status = Case(
         When(state=Participant.State.COMPLETED, then=Value("finished")),
-        When(state=Participant.State.ACTIVE, seen_at__lt=idle_since, then=Value("dropped")),
+        When(state=Participant.State.ACTIVE, seen_at__lt=study.idle_since, then=Value("dropped")),
         When(state=Participant.State.ACTIVE, then=Value("under_way")),
         When(state=Participant.State.WITHDRAWN, then=Value("withdrew")),
         default=Value("stopped"),

@@ -1,12 +1,14 @@
 """Pages about one study. Every one is registered here, which is where a researcher's access to the study is checked."""
 
-from collections.abc import Callable, Iterator
+import io
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import admin, messages
-from django.http import HttpRequest, HttpResponseBase
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
@@ -95,6 +97,18 @@ def confirm(
     """Ask before something that cannot be undone. The answer is a post to the same URL, with these hidden fields."""
     context = {"question": question, "detail": detail, "button": button, "back": back, "fields": fields or {}}
     return render_page(request, study, "admin/surveys/confirm.html", context)
+
+
+def download(name: str, content: bytes, content_type: str) -> HttpResponse:
+    return HttpResponse(content, content_type, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+
+
+def download_zip(name: str, files: Mapping[str, bytes]) -> FileResponse:
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for entry, content in files.items():
+            archive.writestr(entry, content)
+    out.seek(0)
+    return FileResponse(out, as_attachment=True, filename=name)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from surveys.admin.pages import confirm, render_page, reporting, study_page, study_url
+from surveys.admin.pages import confirm, download, render_page, reporting, study_page, study_url
 from surveys.admin.prolific_token import has_token
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.models import Study
@@ -22,6 +22,7 @@ from surveys.recruitment.prolific.comparison import APPROVE, compare, comparison
 from surveys.recruitment.prolific.drafts import linked_id
 from surveys.recruitment.prolific.submissions import read_export, store_submissions
 
+CSV = "text/csv; charset=utf-8"
 MAX_EXPORT_MB = 100
 ACCOUNTS_PER_PAGE = 100
 
@@ -77,17 +78,12 @@ def _store_export(study: Study, upload: Any) -> list[str]:
 
 @study_page("payment/ids.csv", "recruitment_ids")
 def recruitment_ids(request: HttpRequest, study: Study) -> HttpResponse:
-    return _download(accounts_table(accounts_of(study)), f"{study.slug}-ids.csv")
+    return download(f"{study.slug}-ids.csv", accounts_table(accounts_of(study)), CSV)
 
 
 @study_page("payment/comparison.csv", "comparison")
 def comparison(request: HttpRequest, study: Study) -> HttpResponse:
-    return _download(comparison_table(compare(study)), f"{study.slug}-comparison.csv")
-
-
-def _download(table: bytes, name: str) -> HttpResponse:
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return HttpResponse(table, "text/csv; charset=utf-8", headers=headers)
+    return download(f"{study.slug}-comparison.csv", comparison_table(compare(study)), CSV)
 
 
 @study_page("payment/paid/", "mark_paid")

@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from surveys import lifecycle
-from surveys.admin.pages import confirm, render_page, reporting, study_page, study_url
+from surveys.admin.pages import confirm, download, render_page, reporting, study_page, study_url
 from surveys.admin.review import findings, gives_away
 from surveys.errors import StudyError
 from surveys.models import Participant, Researcher, Study
@@ -74,8 +74,7 @@ def reopen(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page("open/study.yaml", "study_file")
 def study_file(request: HttpRequest, study: Study) -> HttpResponse:
-    headers = {"Content-Disposition": f'attachment; filename="{study.slug}.yaml"'}
-    return HttpResponse(write_study_file(study.spec), "application/yaml; charset=utf-8", headers=headers)
+    return download(f"{study.slug}.yaml", write_study_file(study.spec).encode(), "application/yaml; charset=utf-8")
 
 
 @study_page("open/study.zip", "study_folder")

@@ -9,7 +9,7 @@ from analysis.output.power import advice, assumptions, draw_power, power_tables
 from analysis.output.report import svg_url
 from analysis.planning.power import TARGET
 from surveys.admin.pages import render_page, study_page
-from surveys.errors import StudyError
+from surveys.errors import USER_ERRORS
 from surveys.models import Participant, Study
 from surveys.results.planning import (
     find_target,
@@ -20,7 +20,7 @@ from surveys.results.planning import (
     study_pilot,
 )
 from surveys.results.sample_size import plan_study
-from surveys.results.sources import plain_errors
+from surveys.results.study_answers import StudyAnswers
 
 MAX_SIZES = 12
 MAX_ANSWERS = 400_000  # in the largest simulated study, so that the page answers within seconds
@@ -72,9 +72,8 @@ def sample_size(request: HttpRequest, study: Study) -> HttpResponse:
             if len(own) < 2:
                 del fields[name]
         try:
-            with plain_errors():
-                context |= _plan(study, **form.cleaned_data) if form.is_valid() else {}
-        except StudyError as error:
+            context |= _plan(study, **form.cleaned_data) if form.is_valid() else {}
+        except USER_ERRORS as error:
             form.add_error(None, str(error))
     return render_page(request, study, "admin/surveys/sample_size.html", context)
 
@@ -90,7 +89,7 @@ def _plan(
     **sizes: Any,
 ) -> dict[str, Any]:
     target = find_target(study, block, measure, factor)
-    answers = study_pilot(study, Participant.Kind(pilot), target) if pilot else None
+    answers = study_pilot(StudyAnswers(study, pilot == Participant.Kind.SIMULATED), target) if pilot else None
     found = plan_study(
         study, target, scenario_for(study, target, answers, effect, noise), **sizes, max_answers=MAX_ANSWERS
     )

@@ -4,7 +4,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from surveys.models.studies import Study
-from surveys.trials.base import Page, PageKind
+from surveys.trials.base import Answered, Page, PageKind
 
 
 class Participant(models.Model):
@@ -134,3 +134,8 @@ class Answer(models.Model):
 
     def __str__(self) -> str:
         return f"answer to {self.page}"
+
+    @property
+    def answered(self) -> Answered:
+        """As a block takes it."""
+        return Answered(self.page.content, self.value, self.seconds, self.page.position)

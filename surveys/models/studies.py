@@ -1,5 +1,6 @@
 import json
 import uuid
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,6 +10,7 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils import timezone
 
 from surveys.models.library import Artifact
 from surveys.spec import StudySpec, parse_spec
@@ -98,6 +100,11 @@ class Study(models.Model):
     @property
     def is_local(self) -> bool:
         return urlsplit(self.link).hostname in ("127.0.0.1", "localhost", "::1")
+
+    @property
+    def idle_since(self) -> datetime:
+        """Someone under way who was last seen before this has dropped out, unless they come back."""
+        return timezone.now() - timedelta(minutes=self.spec.recruitment.idle_minutes)
 
     def artifact(self, kind: str, name: str) -> Artifact | None:
         """The "dataset", "model" or "predictions" of that name, if the build has got that far."""

@@ -63,7 +63,7 @@ def earlier_answers(page: ParticipantPage) -> list[Answered]:
     """What the participant has answered about this page's item in its block, in order."""
     about = {f"page__{name}": getattr(page, name) for name in ("participant_id", "block", "item")}
     answers = Answer.objects.filter(**about).select_related("page").order_by("page__position")
-    return [Answered(each.page.content, each.value, each.seconds, each.page.position) for each in answers]
+    return [each.answered for each in answers]
 
 
 def picture_names(token: str, position: int, place: int) -> list[str]:

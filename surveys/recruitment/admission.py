@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import asdict
-from datetime import timedelta
 
 from django.db.models import Max, Q
 from django.utils import timezone
@@ -120,8 +119,7 @@ def _claim_seat(study: Study) -> int:
 
 
 def _idle(study: Study) -> Q:
-    since = timezone.now() - timedelta(minutes=study.spec.recruitment.idle_minutes)
-    return Q(state=Participant.State.ACTIVE, seen_at__lt=since)
+    return Q(state=Participant.State.ACTIVE, seen_at__lt=study.idle_since)
 
 
 def _free_seats(study: Study) -> Iterator[int]:

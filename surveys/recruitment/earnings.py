@@ -8,7 +8,7 @@ from surveys.lifecycle import locked
 from surveys.models import Answer, Participant, Study
 from surveys.sequence import levels_of
 from surveys.spec import StudySpec
-from surveys.trials.base import Answered, PageKind
+from surveys.trials.base import PageKind
 
 
 def bonus_cents(spec: StudySpec, slot: int, answers: Iterable[Answer]) -> int:
@@ -25,7 +25,7 @@ def right_answers(spec: StudySpec, answers: Iterable[Answer]) -> int:
     for answer in sorted(answers, key=lambda answer: answer.page.position):
         page = answer.page
         if page.block is not None and page.kind == PageKind.QUESTION:
-            by_block[page.block].append(Answered(page.content, answer.value, answer.seconds, page.position))
+            by_block[page.block].append(answer.answered)
     return sum(spec.blocks[place].right_answers(own) for place, own in by_block.items())
 
 

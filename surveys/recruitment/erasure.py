@@ -1,7 +1,5 @@
 """The three ways in which people's data is erased."""
 
-from datetime import timedelta
-
 from django.db import transaction
 from django.db.models import F, Q, Sum
 from django.db.models.functions import Coalesce
@@ -64,8 +62,9 @@ def purge_ids(study: Study) -> int:
         if study.state != Study.State.CLOSED:
             raise StudyError(f"Close the study {study.slug!r} first: its ids keep people from taking part twice.")
         minutes = study.spec.recruitment.idle_minutes
-        since = timezone.now() - timedelta(minutes=minutes)
-        if study.recruitment_ids.filter(participant__state="active", participant__seen_at__gte=since).exists():
+        if study.recruitment_ids.filter(
+            participant__state="active", participant__seen_at__gte=study.idle_since
+        ).exists():
             raise StudyError(f"Someone has answered in the last {minutes} minutes, and needs their id to be paid.")
         count = study.recruitment_ids.all().delete()[0]
         study.submissions.all().delete()

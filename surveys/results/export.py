@@ -7,12 +7,10 @@ from typing import Any
 
 from analysis.output.r_script import r_script
 from analysis.output.table import csv_file
-from surveys.models import Participant, Study
+from surveys.models import Study
 from surveys.results.description import describe_study
-from surveys.results.questionnaires import Replies
 from surveys.results.report import study_results
-from surveys.results.roster import Entry
-from surveys.results.sources import StudyTables, study_tables
+from surveys.results.study_answers import StudyAnswers
 from surveys.results.trial_measures import covariates_of
 from surveys.results.trial_table import item_table, with_protocol_decisions
 from surveys.spec import StudySpec
@@ -68,18 +66,18 @@ REPLIES = {
 }
 
 
-def export_files(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> dict[str, bytes]:
-    tables = study_tables(study, kind, entries)
+def export_files(answers: StudyAnswers) -> dict[str, bytes]:
+    study, kind, entries = answers.study, answers.kind, answers.entries
     people = ((e.code, e.condition, e.outcome, e.exclusion, "; ".join(e.flags), e.progress, e.minutes) for e in entries)
     items = item_table(study)
     return {
-        **_counted_and_all("responses", {name: tables.tidy[name] for name in RESPONSES}),
-        **_counted_and_all("trials", with_protocol_decisions(tables.trials, study, kind, entries)),
+        **_counted_and_all("responses", {name: answers.tidy[name] for name in RESPONSES}),
+        **_counted_and_all("trials", with_protocol_decisions(answers.trials, study, kind, entries)),
         "items.csv": _csv(items, zip(*items.values(), strict=True)),
         "participants.csv": _csv(PARTICIPANTS, people),
-        **_questionnaire_files(study, entries, tables.replies),
-        **_model_files(study, kind, entries, tables),
-        "codebook.md": _codebook(study, kind, entries).encode(),
+        **_questionnaire_files(answers),
+        **_model_files(answers),
+        "codebook.md": _codebook(study, describe_study(study, kind, entries)).encode(),
     }
 
 
@@ -89,26 +87,25 @@ def _counted_and_all(name: str, table: Mapping[str, list[Any]]) -> dict[str, byt
     return {f"{name}.csv": _csv(table, counted), f"{name}_all.csv": _csv(table, rows)}
 
 
-def _model_files(
-    study: Study, kind: Participant.Kind, entries: Sequence[Entry], tables: StudyTables
-) -> dict[str, bytes]:
+def _model_files(answers: StudyAnswers) -> dict[str, bytes]:
     """The script has the formulas that the report ended up with, so it takes the analysis to write it."""
-    if not any(entry.counts for entry in entries):
+    if not answers.counted:
         return {}
-    results, trials = study_results(study, kind, entries, tables)
+    results, trials = study_results(answers)
     files = {"analysis.R": r_script(results, trials).encode()}
-    if study.spec.analysis.model and (covariates := covariates_of(study.spec, tables.replies)):
-        rows = ([entry.code, *(each.get(entry.code) for each in covariates.values())] for entry in entries)
+    spec = answers.study.spec
+    if spec.analysis.model and (covariates := covariates_of(spec, answers.replies)):
+        rows = ([entry.code, *(each.get(entry.code) for each in covariates.values())] for entry in answers.entries)
         files["covariates.csv"] = _csv(["participant", *covariates], rows)
     return files
 
 
-def _questionnaire_files(study: Study, entries: Sequence[Entry], replies: Replies) -> dict[str, bytes]:
+def _questionnaire_files(answers: StudyAnswers) -> dict[str, bytes]:
     """Free text has a file of its own, because only there can people have named themselves."""
-    questions = {question.name: question for question in own_questions(study.spec)}
+    questions = {question.name: question for question in own_questions(answers.study.spec)}
     rows: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
-    for entry in entries:
-        for name, value in replies.get(entry.code, {}).items():
+    for entry in answers.entries:
+        for name, value in answers.replies.get(entry.code, {}).items():
             question = questions[name]
             score = question.score(value) if question.kind.has_points else None
             rows["questionnaires.csv" if question.kind.measured_as else "free_text.csv"] += [
@@ -122,11 +119,11 @@ def _csv(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> bytes:
     return csv_file(chain([header], rows))
 
 
-def _codebook(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> str:
+def _codebook(study: Study, description: str) -> str:
     return "\n\n".join(
         [
             f"# Codebook of the study {study.slug}",
-            describe_study(study, kind, entries),
+            description,
             "Files are UTF-8 with a byte-order mark. "
             "Text that a spreadsheet would run as a formula has an apostrophe put in front of it.",
             "## responses.csv and responses_all.csv",

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import chdtrc
 
 from analysis.output import Column, Section, Table
+from analysis.output.table import COUNT, SHARE
 from analysis.wording import p_clause
 from surveys.results.roster import COUNTED, DROPPED_OUT, EXCLUDED, UNDER_WAY, Entry
 
-COUNT, SHARE = "{:,}".format, "{:.0%}".format
 MIN_EXPECTED = 5  # The usual condition for the chi-square approximation.
 
 

@@ -11,9 +11,8 @@ from analysis.responses import RANK_TASKS, Responses
 from analysis.stats.factorial import terms_of
 from surveys.errors import StudyError
 from surveys.items.item import WRONG
-from surveys.models import Participant, Study
-from surveys.results.roster import roster
-from surveys.results.sources import study_answers, study_tables, why_no_results
+from surveys.models import Study
+from surveys.results.study_answers import StudyAnswers
 from surveys.spec.analysis import DeclaredHypothesis
 from surveys.spec.outcomes import METHOD, Outcome, outcomes_of, resolve
 from surveys.trials import ExplanationBlock, Trials
@@ -94,11 +93,10 @@ def find_target(study: Study, name: str | None, measure: str = "", effect_of: st
     return Target(outcome, factor, second)
 
 
-def study_pilot(study: Study, kind: Participant.Kind, target: Target) -> Responses:
-    entries = roster(study, kind)
-    if reason := why_no_results(study, kind, entries):
+def study_pilot(answers: StudyAnswers, target: Target) -> Responses:
+    if reason := answers.why_no_results:
         raise StudyError(reason)
-    responses, trials = study_answers(study, kind, entries, study_tables(study, kind, entries))
+    responses, trials = answers.for_analysis()
     outcome = target.outcome
     if block := next((each for each in trials.blocks if each.name == outcome.block), None):
         return responses_of(block, outcome.measure, target.factor, _levels(target))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from analysis.output import Column, Section, Table
-from analysis.output.table import COUNT
+from analysis.output.table import COUNT, SHARE
 from analysis.stats.estimates import one_sample
 from analysis.stats.reliability import cronbach_alpha
 from analysis.wording import Scale, counted
@@ -56,7 +56,7 @@ def questionnaire_section(questions: Sequence[Question], replies: Replies, entri
         ),
         Table(
             "Counts",
-            [Column("Question"), Column("Answer"), Column("Count", COUNT), Column("Share", "{:.0%}".format)],
+            [Column("Question"), Column("Answer"), Column("Count", COUNT), Column("Share", SHARE)],
             [row for q in questions for row in _counts(q, values[q.name])],
             "Shares are of those who answered the question.",
         ),

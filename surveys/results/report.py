@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.metadata import version
 
 from django.db.models import Max, Sum
@@ -15,13 +15,11 @@ from analysis.results import Results
 from analysis.trials import BlockData, TrialData
 from surveys import files
 from surveys.errors import StudyError
-from surveys.models import Participant, Study
 from surveys.results.deletion import deletion_sections
 from surveys.results.description import describe_study
 from surveys.results.flow import flow_section
 from surveys.results.questionnaires import questionnaire_section
-from surveys.results.roster import Entry
-from surveys.results.sources import StudyTables, study_answers, study_tables, why_no_results
+from surveys.results.study_answers import StudyAnswers
 from surveys.results.trial_measures import covariates_of, declared_hypotheses
 from surveys.spec.outcomes import own_questions
 from surveys.storage import written_whole
@@ -42,53 +40,43 @@ class Report:
 
 
 def study_results(
-    study: Study,
-    kind: Participant.Kind,
-    entries: Sequence[Entry],
-    tables: StudyTables,
-    reference: str | None = None,
-    chance: float | None = None,
+    answers: StudyAnswers, reference: str | None = None, chance: float | None = None
 ) -> tuple[Results, TrialData]:
     """With the trials that they rest on."""
-    responses, trials = study_answers(study, kind, entries, tables)
-    declared, count = study.spec.analysis, sum(entry.counts for entry in entries)
+    study, (responses, trials) = answers.study, answers.for_analysis()
+    declared = study.spec.analysis
     parts: list[Task | BlockData] = [*(responses.tasks if responses else ()), *trials.blocks]
     if all(part.excluded.all() for part in parts):
-        return Results(kind == Participant.Kind.SIMULATED, count, len(entries) - count), trials
+        return Results(answers.simulated, answers.counted, len(answers.entries) - answers.counted), trials
     results = analyze(
         responses,
-        trials=replace(trials, reference=declared.reference),
+        trials=trials,
         reference=reference,
         chance=chance,
         hypotheses=declared_hypotheses(study),
         model=declared.model,
-        covariates=covariates_of(study.spec, tables.replies) if declared.model else None,
+        covariates=covariates_of(study.spec, answers.replies) if declared.model else None,
     )
     return results, trials
 
 
-def study_report(
-    study: Study,
-    kind: Participant.Kind,
-    entries: Sequence[Entry],
-    reference: str | None = None,
-    chance: float | None = None,
-) -> Report:
-    if reason := why_no_results(study, kind, entries):
+def study_report(answers: StudyAnswers, reference: str | None = None, chance: float | None = None) -> Report:
+    if reason := answers.why_no_results:
         raise StudyError(reason)
-    tables = study_tables(study, kind, entries)
-    results, _ = study_results(study, kind, entries, tables, reference, chance)
+    study, entries = answers.study, answers.entries
+    results, _ = study_results(answers, reference, chance)
     sections = [*deletion_sections(study, results), flow_section(entries)]
     if questions := own_questions(study.spec):
-        sections.append(questionnaire_section(questions, tables.replies, entries))
-    return Report(results, study.spec.title, sections, describe_study(study, kind, entries))
+        sections.append(questionnaire_section(questions, answers.replies, entries))
+    return Report(results, study.spec.title, sections, describe_study(study, answers.kind, entries))
 
 
-def report_page(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> bytes:
+def report_page(answers: StudyAnswers) -> bytes:
     """The report as it was last made, unless anything that it rests on has changed.
 
     An answer moves its participant on, and a new run of simulated participants has new keys.
     """
+    study, kind, entries = answers.study, answers.kind, answers.entries
     moved = study.participants.filter(kind=kind).aggregate(Max("pk"), Max("started_at"), Sum("position"))
     state = [version("xaistudy"), study.spec.as_data(), study.frozen_hash, study.artifacts, moved, entries]
     stamp = hashlib.sha256(json.dumps(state, default=str).encode()).digest()
@@ -98,7 +86,7 @@ def report_page(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) 
             return page.removeprefix(stamp)
     except FileNotFoundError:
         pass
-    page = study_report(study, kind, entries).html().encode()
+    page = study_report(answers).html().encode()
     with written_whole(path) as file:
         file.write(stamp + page)
     return page

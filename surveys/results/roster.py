@@ -1,9 +1,6 @@
 """Who took part, and who of them counts in the results."""
 
 from dataclasses import dataclass
-from datetime import timedelta
-
-from django.utils import timezone
 
 from surveys.models import Participant, Study
 from surveys.recruitment.flags import FLAGS
@@ -52,8 +49,7 @@ class Entry:
 
 def roster(study: Study, kind: Participant.Kind) -> list[Entry]:
     """Only those who completed and are not excluded count: the design is balanced on them."""
-    idle_since = timezone.now() - timedelta(minutes=study.spec.recruitment.idle_minutes)
-    entries = []
+    entries, idle_since = [], study.idle_since
     for participant in study.participants.filter(kind=kind).order_by("number").only(*FIELDS):
         minutes = None
         if participant.state == Participant.State.COMPLETED:

@@ -10,10 +10,9 @@ from analysis.planning import PowerPlan, Scenario, plan
 from analysis.planning.power import ITEMS, PARTICIPANTS
 from analysis.wording import counted
 from surveys.building.sizes import Sizes
-from surveys.errors import StudyError
+from surveys.errors import USER_ERRORS, StudyError
 from surveys.models import Study
 from surveys.results.planning import Target, cells_between, find_target, plannable, scenario_for
-from surveys.results.sources import plain_errors
 
 
 def plan_study(
@@ -54,9 +53,8 @@ def planned_power(study: Study) -> list[str]:
             and (items := Sizes(study, target.place).own)
         ):
             try:
-                with plain_errors():
-                    found = plan(scenario_for(study, target, None, None), [total], [items])
-            except StudyError as error:
+                found = plan(scenario_for(study, target, None, None), [total], [items])
+            except USER_ERRORS as error:
                 sentences.append(f"The power of {name} could not be simulated. {error}")
                 continue
             (power,) = found.cells

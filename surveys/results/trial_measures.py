@@ -11,9 +11,9 @@ from analysis.hypotheses import Hypothesis
 from analysis.measures import MeasureSpec
 from analysis.responses import Responses
 from analysis.stats.estimates import UNBOUNDED
-from analysis.trials import BlockData, Scoring, TrialData, parse_trials
+from analysis.trials import BlockData, Scoring, parse_trials
 from analysis.wording import subject_of_task, task_title
-from surveys.models import Participant, Study
+from surveys.models import Study
 from surveys.results.questionnaires import Replies
 from surveys.results.roster import Entry
 from surveys.results.trial_table import Columns, item_table
@@ -42,14 +42,6 @@ def declared_hypotheses(study: Study) -> list[Hypothesis]:
             Hypothesis(outcome.measure, (a, b), outcome.block, factor, *held, each.direction, each.smallest_effect)
         )
     return found
-
-
-def study_trials(
-    study: Study, kind: Participant.Kind, entries: Sequence[Entry], table: Columns, replies: Replies
-) -> TrialData:
-    """`table` is the trial table."""
-    blocks = [*_trial_blocks(study, table), *_questionnaire_block(study.spec, entries, replies)]
-    return TrialData(tuple(blocks), kind == Participant.Kind.SIMULATED)
 
 
 def protocol_blocks(spec: StudySpec, entries: Sequence[Entry], responses: Responses) -> Iterator[BlockData]:
@@ -112,7 +104,8 @@ def _rows_of(name: str, table: Columns) -> list[int]:
     return [row for row, block in enumerate(table["block"]) if block in names]
 
 
-def _trial_blocks(study: Study, table: Columns) -> Iterator[BlockData]:
+def trial_blocks(study: Study, table: Columns) -> Iterator[BlockData]:
+    """`table` is the trial table."""
     spec = study.spec
     further = _item_columns(study, table) if spec.analysis.model else {}
     for name, blocks in analysed_blocks(spec).items():
@@ -175,7 +168,7 @@ def _scales(questions: Sequence[Question]) -> dict[str, Scoring]:
     }
 
 
-def _questionnaire_block(spec: StudySpec, entries: Sequence[Entry], replies: Replies) -> Iterator[BlockData]:
+def questionnaire_block(spec: StudySpec, entries: Sequence[Entry], replies: Replies) -> Iterator[BlockData]:
     """Scales and single ratings are compared between the conditions. A number, such as an age, only if declared."""
     declared, asked = {each.measure for each in spec.analysis.hypotheses}, own_questions(spec)
     questions = _scales(asked)

@@ -1,6 +1,6 @@
 """The trial table, with a row for each participant and trial, and the table of the items that they are about."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -24,15 +24,11 @@ def confidence_column(spec: StudySpec) -> str:
 
 def trial_table(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) -> Columns:
     """Everyone's trials, with `excluded` saying why someone does not count. A cell that does not apply is None."""
-    spec, left_out = study.spec, {entry.code: entry.why_left_out for entry in entries}
+    spec = study.spec
     blocks = {place: block for place, block in spec.trial_blocks.items() if block.questions}
     confidence, rows = confidence_column(spec), []
     prompts: dict[int, dict[object, dict[str, Prompt]]] = {place: {} for place in blocks}
-    for number, place, answers in answers_by_block(study, kind, blocks):
-        # Someone who started after the roster was read is not in it.
-        if (code := Participant.code_for(kind, number)) not in left_out:
-            continue
-        person = {"participant": code, "excluded": left_out[code], "simulated": int(kind == Participant.Kind.SIMULATED)}
+    for person, place, answers in _by_person(study, kind, entries, blocks):
         for position, steps in groupby(answers, key=lambda answer: answer.page.facts["trial"]):
             row = _trial(blocks[place], list(steps), prompts[place], confidence)
             rows.append(person | {"block": blocks[place].name, "position": position} | row)
@@ -42,6 +38,17 @@ def trial_table(study: Study, kind: Participant.Kind, entries: Sequence[Entry]) 
     last = [*sorted((name for name in further if name.startswith("seconds_")), key=len), "excluded", "simulated"]
     names = dict.fromkeys([*first, *(name for name in further if name not in last), *last])
     return {name: [row.get(name) for row in rows] for name in names}
+
+
+def _by_person(
+    study: Study, kind: Participant.Kind, entries: Sequence[Entry], places: Collection[int]
+) -> Iterator[tuple[Row, int, list[Answered]]]:
+    """As `answers_by_block`, with the participant's own cells in place of their number."""
+    left_out, simulated = {entry.code: entry.why_left_out for entry in entries}, int(kind == Participant.Kind.SIMULATED)
+    for number, place, answers in answers_by_block(study, kind, places):
+        # Someone who started after the roster was read is not in it.
+        if (code := Participant.code_for(kind, number)) in left_out:
+            yield {"participant": code, "excluded": left_out[code], "simulated": simulated}, place, answers
 
 
 def _trial(block: Trials, steps: list[Answered], prompts: dict[object, dict[str, Prompt]], confidence: str) -> Row:
@@ -89,21 +96,12 @@ def with_protocol_decisions(table: Columns, study: Study, kind: Participant.Kind
     """For the export, the table also gets the trials of the protocols in which people decide, with their `method`."""
     blocks, datasets = study.spec.explanation_blocks, study.spec.dataset_labels()
     deciding = [place for place, block in blocks.items() if type(block).decision is not ExplanationBlock.decision]
-    left_out, simulated, rows = (
-        {entry.code: entry.why_left_out for entry in entries},
-        int(kind == Participant.Kind.SIMULATED),
-        [],
-    )
-    for number, place, answers in answers_by_block(study, kind, deciding):
-        if (code := Participant.code_for(kind, number)) in left_out:
-            block, state = (
-                f"{blocks[place].ask} on {datasets[place]}",
-                {"excluded": left_out[code], "simulated": simulated},
-            )
-            for position, answer in enumerate(answers, start=1):
-                own = {"participant": code, "block": block, "item": answer.page.item, "position": position}
-                own |= {"method": answer.page.method, "seconds_1": answer.seconds}
-                rows.append(own | state | (blocks[place].decision(answer) or {}))
+    rows = []
+    for person, place, answers in _by_person(study, kind, entries, deciding):
+        for position, answer in enumerate(answers, start=1):
+            own = {"block": f"{blocks[place].ask} on {datasets[place]}", "item": answer.page.item, "position": position}
+            own |= {"method": answer.page.method, "seconds_1": answer.seconds}
+            rows.append(person | own | (blocks[place].decision(answer) or {}))
     blank = [None] * len(table["item"])
     return {
         name: [*table.get(name, blank), *(row.get(name) for row in rows)]

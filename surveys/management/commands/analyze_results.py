@@ -12,15 +12,16 @@ from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
+from surveys.results.answer_files import read_responses, read_trials
 from surveys.results.report import Report, study_report
-from surveys.results.roster import roster
-from surveys.results.sources import kind_of, plain_errors, read_responses, read_trials, require_results
+from surveys.results.study_answers import StudyAnswers
 
 OF_TRIALS = ("factors", "ratings", "decisions")
 
 
 class Command(StudyCommand):
     help = "Analyse a study, or answers from a file: tables here, and a report with figures in a folder."
+    needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug", nargs="?", help="may be left out when there is one study")
@@ -52,8 +53,7 @@ class Command(StudyCommand):
             raise StudyError("Name a study, or give --csv or --trials, but only one of them.")
         if not options["trials"] and (given := [name for name in OF_TRIALS if options[name]]):
             raise StudyError(f"--{given[0]} goes with --trials.")
-        with plain_errors():
-            name, report = _file_report(options) if options["csv"] or options["trials"] else _study_report(options)
+        name, report = _file_report(options) if options["csv"] or options["trials"] else _study_report(options)
         folder = options["out"] or settings.XAISTUDY_HOME / "reports" / (name + ".simulated" * report.results.simulated)
         save_files(report.files(), folder)
         print_results(report.results, Console(file=options.get("stdout")))
@@ -83,7 +83,6 @@ def _study_report(options: dict[str, Any]) -> tuple[str, Report]:
         if options[name]:
             raise StudyError(f"A study declares this before it opens, as analysis.{name} in its study file.")
     prepare_database()
-    study, kind = find_study(options["slug"]), kind_of(options["simulated"])
-    entries = roster(study, kind)
-    require_results(study, kind, entries)
-    return study.slug, study_report(study, kind, entries, options["reference"], options["chance"])
+    answers = StudyAnswers(find_study(options["slug"]), options["simulated"])
+    answers.require_results()
+    return answers.study.slug, study_report(answers, options["reference"], options["chance"])

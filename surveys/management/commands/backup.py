@@ -9,6 +9,7 @@ from surveys.management.base import StudyCommand
 
 class Command(StudyCommand):
     help = "Write the database, the stored files and the home into one ZIP file. Participants can carry on meanwhile."
+    needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)

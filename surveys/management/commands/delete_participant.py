@@ -1,7 +1,6 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
@@ -19,7 +18,6 @@ class Command(StudyCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
 
-        prepare_database()
         participant = find_participant(find_study(options["slug"]), options["participant"])
         if not options["yes"]:
             raise StudyError(

@@ -3,7 +3,6 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from surveys.database import prepare_database
 from surveys.lifecycle import open_study
 from surveys.management.base import StudyCommand
 from surveys.management.serving import add_address_arguments, announce, serve
@@ -23,7 +22,6 @@ class Command(StudyCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
 
-        prepare_database()
         slug = "demo-photos" if options["photos"] else "demo"
         if not Study.objects.filter(slug=slug).exclude(state=Study.State.DRAFT).exists():
             # In a process of its own, which gives torch's memory back before serving starts.

@@ -3,7 +3,6 @@ from pathlib import Path
 from typing import Any
 
 from surveys.building.precomputed import write_examples
-from surveys.database import prepare_database
 from surveys.lifecycle import find_study, uploads_of
 from surveys.management.base import StudyCommand
 from surveys.studyfile import write_study_file, write_study_folder
@@ -21,7 +20,6 @@ class Command(StudyCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
 
-        prepare_database()
         study = find_study(options["slug"])
         if options["out"]:
             self.stdout.write(f"Wrote {write_study_folder(study.spec, uploads_of(study), options['out'])}")

@@ -11,7 +11,6 @@ from analysis.output.findings import finding_tables
 from analysis.output.terminal import print_table
 from explain.evaluation import EVALUATIONS
 from explain.evaluation.results import evaluation_files
-from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
@@ -43,7 +42,6 @@ class Command(StudyCommand):
         if malformed := [setting for setting in options["set"] if "=" not in setting]:
             raise StudyError(f"--set takes OPTION=VALUE, not {malformed[0]!r}.")
         name, settings = options["evaluation"], dict(setting.split("=", 1) for setting in options["set"])
-        prepare_database()
         study = find_study(options["slug"])
         model_name = _one_of("model", options["model"], study.spec.models)
         dataset_name = _one_of("dataset", options["dataset"] or study.spec.dataset_of(model_name), study.spec.datasets)

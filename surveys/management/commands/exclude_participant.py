@@ -1,7 +1,6 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from surveys.database import prepare_database
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
 from surveys.recruitment.exclusions import exclude, reinstate
@@ -20,7 +19,6 @@ class Command(StudyCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
 
-        prepare_database()
         participant = find_participant(find_study(options["slug"]), options["participant"])
         if options["undo"]:
             reinstate(participant)

@@ -17,6 +17,7 @@ from surveys.management.single_input import find_classifier, write_explanations
 
 class Command(StudyCommand):
     help = "Explain one text, image or row with one model: a page, PNGs for an image, and the numbers as JSON."
+    needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         given = parser.add_mutually_exclusive_group(required=True)

@@ -4,12 +4,10 @@ from typing import Any
 
 from analysis.output import save_files
 from analysis.wording import counted
-from surveys.database import prepare_database
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
 from surveys.results.export import export_files
-from surveys.results.roster import roster
-from surveys.results.sources import kind_of, plain_errors, require_results
+from surveys.results.study_answers import StudyAnswers
 
 
 class Command(StudyCommand):
@@ -21,14 +19,11 @@ class Command(StudyCommand):
         parser.add_argument("--simulated", action="store_true", help="export the simulated participants")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        prepare_database()
-        study, kind = find_study(options["slug"]), kind_of(options["simulated"])
-        if not (entries := roster(study, kind)):
-            require_results(study, kind, entries)
-        with plain_errors():
-            files = export_files(study, kind, entries)
-        save_files(files, options["out"])
+        answers = StudyAnswers(find_study(options["slug"]), options["simulated"])
+        if not answers.entries:
+            answers.require_results()
+        save_files(files := export_files(answers), options["out"])
         self.stdout.write(
-            f"Exported {counted(len(entries), 'participant')} ({sum(entry.counts for entry in entries):,} counted) "
+            f"Exported {counted(len(answers.entries), 'participant')} ({answers.counted:,} counted) "
             f"to {options['out']}: {', '.join(files)}"
         )

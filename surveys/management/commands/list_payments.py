@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from analysis.output import save_files
-from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
@@ -23,7 +22,6 @@ class Command(StudyCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
 
-        prepare_database()
         study = find_study(options["slug"])
         if not (accounts := accounts_of(study)):
             raise StudyError(

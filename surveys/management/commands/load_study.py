@@ -8,7 +8,6 @@ from surveys import lifecycle
 from surveys.building import code, review
 from surveys.building.precomputed import check_reloaded_results
 from surveys.building.progress import require_built, start_build
-from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.management.base import StudyCommand
 from surveys.management.console import build_with_progress
@@ -26,7 +25,6 @@ class Command(StudyCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         spec = read_study_file(options["file"])
-        prepare_database()
         owner = Researcher.objects.filter(username=options["owner"]).first()
         if options["owner"] and not owner:
             raise StudyError(f"There is no researcher {options['owner']!r}.")

@@ -16,9 +16,10 @@ from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
+from surveys.results.answer_files import read_responses
 from surveys.results.planning import USUAL_EFFECT, USUAL_WRONG_SHARE, find_target, scenario_for, study_pilot
 from surveys.results.sample_size import plan_study
-from surveys.results.sources import kind_of, plain_errors, read_responses
+from surveys.results.study_answers import StudyAnswers
 
 DESIGN_OPTIONS = ("outcome", "design", "methods", "baseline", "items_each", "one_sided", "all_pairs", "interaction")
 SPREAD_OPTIONS = ("participant", "item", "participant_by_method", "item_by_method", "noise")
@@ -26,6 +27,7 @@ SPREAD_OPTIONS = ("participant", "item", "participant_by_method", "item_by_metho
 
 class Command(StudyCommand):
     help = "Power over participants and items, by simulating the analysis, from a stated effect or from pilot data."
+    needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug", nargs="?", help="take the design from this study")
@@ -62,8 +64,7 @@ class Command(StudyCommand):
             design.add_argument(f"--sd-{name.replace('_', '-')}", type=float, metavar="SD")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        with plain_errors():
-            found = _plan(options)
+        found = _plan(options)
         folder = options["out"] or settings.XAISTUDY_HOME / "reports" / f"{options['slug'] or 'plan'}.power"
         save_files(plan_files(found), folder)
         self.stdout.write(assumptions(found))
@@ -95,7 +96,7 @@ def _plan(options: dict[str, Any]) -> PowerPlan:
         prepare_database()
         study = find_study(options["slug"])
         target = find_target(study, options["block"], options["measure"] or "", options["factor"] or "")
-        pilot = study_pilot(study, kind_of(options["simulated"]), target) if from_answers else pilot
+        pilot = study_pilot(StudyAnswers(study, options["simulated"]), target) if from_answers else pilot
         return plan_study(
             study,
             target,

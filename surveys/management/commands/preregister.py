@@ -1,7 +1,6 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from surveys.database import prepare_database
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
 from surveys.results.preregistration import preregistration
@@ -16,6 +15,5 @@ class Command(StudyCommand):
         parser.add_argument("slug", nargs="?", help="may be left out when there is one study")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        prepare_database()
         study = find_study(options["slug"])
         self.stdout.write(preregistration(study, planned_power(study)))

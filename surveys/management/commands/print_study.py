@@ -2,7 +2,6 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from surveys.database import prepare_database
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
 from surveys.participant.printing import printable_copy
@@ -17,6 +16,5 @@ class Command(StudyCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
 
-        prepare_database()
         options["out"].write_text(printable_copy(find_study(options["slug"])), encoding="utf-8")
         self.stdout.write(f"Wrote {options['out']}. Open it in a browser to print it or save it as a PDF.")

@@ -1,7 +1,6 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
@@ -17,7 +16,6 @@ class Command(StudyCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
 
-        prepare_database()
         study = find_study(options["slug"])
         if not options["yes"]:
             raise StudyError(

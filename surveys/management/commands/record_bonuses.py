@@ -2,7 +2,6 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
@@ -18,7 +17,6 @@ class Command(StudyCommand):
         parser.add_argument("file", type=Path, help="the bonuses.txt that you paid from")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        prepare_database()
         try:
             text = options["file"].read_text("utf-8-sig")
         except UnicodeDecodeError:

@@ -3,7 +3,6 @@ from pathlib import Path
 from typing import Any
 
 from surveys.building import code
-from surveys.database import prepare_database
 from surveys.management.base import StudyCommand
 from surveys.models import RegisteredCode
 
@@ -18,6 +17,5 @@ class Command(StudyCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
 
-        prepare_database()
         code.register(options["path"], options["kind"], options["folder"])
         self.stdout.write(f"Studies can now use the {options['kind']} {options['path']}.")

@@ -8,6 +8,7 @@ from surveys.management.base import StudyCommand
 
 class Command(StudyCommand):
     help = "Fill an empty home and database from a backup, whichever database and storage it was made from."
+    needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)

@@ -1,7 +1,6 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.management.base import StudyCommand
 from surveys.management.serving import MOST_DEFAULT_PROCESSES, add_address_arguments, serve
@@ -19,5 +18,4 @@ class Command(StudyCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if options["processes"] is not None and options["processes"] < 1:
             raise StudyError("--processes must be at least 1.")
-        prepare_database()
         serve(options["host"], options["port"], self.stdout, options["processes"])

@@ -2,7 +2,6 @@ from argparse import ArgumentParser
 from typing import Any
 
 from surveys.building.progress import require_built
-from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
@@ -30,7 +29,6 @@ class Command(StudyCommand):
 
         if not 1 <= options["count"] <= MAX_COUNT:
             raise StudyError(f"--count must be from 1 to {MAX_COUNT:,}.")
-        prepare_database()
         study = find_study(options["slug"])
         require_built(study)
         factors = study.spec.factors.items()

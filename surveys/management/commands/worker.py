@@ -3,7 +3,6 @@ from typing import Any
 
 from django.conf import settings
 
-from surveys.database import prepare_database
 from surveys.errors import StudyError
 from surveys.jobs.workers import live_workers_here
 from surveys.management.base import StudyCommand
@@ -23,7 +22,6 @@ class Command(StudyCommand):
         parser.add_argument("--check", action="store_true", help="list this machine's live workers; fail if none")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        prepare_database()
         if not options["check"]:
             work(options["device"] or [settings.XAISTUDY_DEVICE], self.stdout)
         elif workers := live_workers_here():

@@ -8,7 +8,7 @@ from surveys.lifecycle import stop_study
 from surveys.models import Answer, Participant, ParticipantPage, RecruitmentId, Researcher, Study
 from surveys.recruitment.accounts import accounts_of
 from surveys.results.export import export_files
-from surveys.results.roster import roster
+from surveys.results.study_answers import StudyAnswers
 from tests.fieldwork import (
     ATTENTION,
     CHOICES,
@@ -104,7 +104,7 @@ def test_exports_hold_no_id_and_no_formula(make_study):
     study = make_study([EVERY_TYPE], recruitment=PROLIFIC)
     visitor = consent(prolific_link("5f3c0a1b2c3d", "session77"))
     visitor.finish(lambda screen: {"q5": "=HYPERLINK(1)"})
-    exported = b"\n".join(export_files(study, Participant.Kind.REAL, roster(study, Participant.Kind.REAL)).values())
+    exported = b"\n".join(export_files(StudyAnswers(study)).values())
 
     assert not re.search(f"5f3c0a1b2c3d|session77|{run_of(visitor).token}", exported.decode())
     assert set(re.findall(rb".=HYPERLINK", exported)) == {b"'=HYPERLINK"}

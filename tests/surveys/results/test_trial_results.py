@@ -15,7 +15,7 @@ from surveys.errors import StudyError
 from surveys.participant.simulation import simulate_participant
 from surveys.results.planning import find_target, scenario_for
 from surveys.results.report import study_report
-from surveys.results.roster import roster
+from surveys.results.study_answers import StudyAnswers
 from tests.own_items import FINAL, FIRST, TWO_STAGES
 from tests.studies import TEXT_MODELS
 
@@ -209,7 +209,7 @@ def test_a_protocol_is_analysed_by_the_studys_factors_too(make_study):
     study = make_study(blocks, factors={"tutorial": {"between": ["no", "yes"]}})
     for _ in range(8):
         simulate_participant(study, {"acd": 0.5})
-    results = study_report(study, "simulated", roster(study, "simulated")).results
+    results = study_report(StudyAnswers(study, simulated=True)).results
     (found,) = results.measures
     assert [effect.term for effect in found.effects] == ["method", "tutorial", "method:tutorial"]
     assert (found.cells[0].mean + found.cells[1].mean) / 2 == pytest.approx(results.analyses[0].methods[0].mean)

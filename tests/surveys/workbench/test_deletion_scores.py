@@ -11,10 +11,9 @@ from surveys.building.makers import deletion
 from surveys.building.plan import Plan
 from surveys.building.progress import start_build
 from surveys.building.running import build_here
-from surveys.models import Participant
 from surveys.participant.simulation import simulate_participant
 from surveys.results.report import study_report
-from surveys.results.roster import roster
+from surveys.results.study_answers import StudyAnswers
 from surveys.spec import parse_spec
 from tests.studies import IMAGE_MODELS, study_data
 
@@ -41,10 +40,10 @@ def by_hand(study, stimulus):
 
 
 def test_the_report_sets_the_deletion_score_beside_the_human_result(make_study):
-    study, kind = make_study(blocks("cd", "saliency")), Participant.Kind.SIMULATED
+    study = make_study(blocks("cd", "saliency"))
     for _ in range(3):
         simulate_participant(study, {})
-    report = study_report(study, kind, roster(study, kind))
+    report = study_report(StudyAnswers(study, simulated=True))
     written = report.files()["tables/deletion-choose-model-digits.csv"].decode("utf-8-sig")
     rows = {row["Method"]: row for row in csv.DictReader(written.splitlines())}
 
