@@ -91,9 +91,10 @@ class Blends:
         return size if size > 1 and self._takes_batches else 1
 
 
-def gradients(output: Tensor, inputs: list[Tensor]) -> list[Tensor]:
-    """The gradients of a scalar. Autograd's graph is kept, so that one forward pass serves every class."""
-    found = torch.autograd.grad(output, inputs, retain_graph=True, allow_unused=True) if output.requires_grad else ()
+def gradients(output: Tensor, inputs: list[Tensor], weights: Tensor | None = None) -> list[Tensor]:
+    """The gradients of a scalar, or of a weighted sum. Autograd's graph is kept, so one pass serves every class."""
+    weights = None if weights is None else weights.view(output.shape)
+    found = torch.autograd.grad(output, inputs, weights, True, allow_unused=True) if output.requires_grad else ()
     if all(gradient is None for gradient in found):
         raise ExplainError("No gradient reaches the input: the model uses detach() or no_grad(). Occlusion needs none.")
     return [torch.zeros_like(x) if gradient is None else gradient for x, gradient in zip(inputs, found, strict=True)]

@@ -78,3 +78,14 @@ def differentiable(model: nn.Module) -> Iterator[None]:
     is_recurrent = any(isinstance(module, nn.RNNBase) for module in model.modules())
     with torch.enable_grad(), without_cudnn() if is_recurrent else nullcontext():
         yield
+
+
+@contextmanager
+def without_onednn() -> Iterator[None]:
+    """oneDNN takes longer to set up a convolution of one small image than torch's own code takes to do it."""
+    backend: Any = torch.backends.mkldnn
+    before, backend.enabled = backend.enabled, False
+    try:
+        yield
+    finally:
+        backend.enabled = before

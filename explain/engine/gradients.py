@@ -27,20 +27,28 @@ def unit_gradients(
     prediction: Prediction, logits: Tensor, targets: Sequence[int], sources: Sources, summary: Summary, copies: int = 1
 ) -> np.ndarray:
     """(targets, units), summed over the copies of the input that the pass ran on."""
-    count = prediction.units.count
-    # Bin 0 takes the tokens of no word. After it come the first copy's units, then the second copy's, and so on.
-    owners = prediction.units.owners
-    bins = np.append(np.where(owners < 0, 0, owners + 1 + count * np.arange(copies)[:, None]), 0)
-    places = [bins[positions.flatten().cpu().numpy()] for _, positions in sources]
-    scores = np.zeros((len(targets), 1 + copies * count))
+    scores = np.empty((len(targets), prediction.units.count))
     for row, target in zip(scores, targets, strict=True):
-        with torch.enable_grad():
-            found = gradients(logits.reshape(copies, -1)[:, target].sum(), [source for source, _ in sources])
-        for gradient, (source, positions), place in zip(found, sources, places, strict=True):
+        chosen = np.zeros((copies, logits.numel() // copies), np.float32)
+        chosen[:, target] = 1
+        found = gradients(logits, [source for source, _ in sources], torch.from_numpy(chosen).to(logits))
+        by_copy = np.zeros((copies, len(row)))
+        for gradient, (source, positions) in zip(found, sources, strict=True):
             terms = gradient if summary == "sum" else gradient * (gradient if summary == "norm" else source)
-            row += np.bincount(place, to_numpy(terms.sum_to_size(positions.shape)).ravel(), len(row))
-    by_copy = scores[:, 1:].reshape(len(targets), copies, count)
-    return (np.sqrt(by_copy) if summary == "norm" else by_copy).sum(1)
+            by_copy += _by_unit(prediction, to_numpy(terms.sum_to_size(positions.shape)), positions, copies)
+        row[:] = (np.sqrt(by_copy) if summary == "norm" else by_copy).sum(0)
+    return scores
+
+
+def _by_unit(prediction: Prediction, terms: np.ndarray, positions: Tensor, copies: int) -> np.ndarray:
+    """(copies, units): the sums of the terms at some positions."""
+    if prediction.has_pixel_units:
+        return terms.reshape(copies, -1)
+    count, owners = prediction.units.count, prediction.units.owners
+    # Bin 0 takes the tokens of no word. After it come the first copy's units, then the second copy's, and so on.
+    bins = np.append(np.where(owners < 0, 0, owners + 1 + count * np.arange(copies)[:, None]), 0)
+    sums = np.bincount(bins[positions.flatten().cpu().numpy()], terms.ravel(), 1 + copies * count)
+    return sums[1:].reshape(copies, count)
 
 
 def watched_pass(

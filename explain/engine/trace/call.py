@@ -26,8 +26,6 @@ class ModelCall(OutputWatcher):
         self._edit = edit
         self._tokens: TokenTracker | None = None
         self._embedded = False
-        self.total_bytes = 0
-        self.largest_bytes = 0
 
     def logits(self, model: nn.Module, batch: Tensor, time_major: bool = False) -> Tensor:
         """The model's logits for a batch of images or token ids, in whatever shape it gives them."""
@@ -41,7 +39,6 @@ class ModelCall(OutputWatcher):
                 batch, positions = batch.T, positions.T
             batch = batch.clone(memory_format=torch.contiguous_format)
             self._tokens = TokenTracker(batch, positions)
-        self.total_bytes = self.largest_bytes = batch.nbytes  # TorchScript shows none of its own tensors.
         with self:
             output = model(batch)
         if self._tokens and not self._embedded:
@@ -64,10 +61,6 @@ class ModelCall(OutputWatcher):
             self._embedded = True
             result = self._edit(result, positions)
         self.note(name, in_place, args, before, result)
-        for tensor in ops.leaves(result):
-            if tensor._base is None and not tensor.is_sparse and name not in ("data", "detach"):
-                self.total_bytes += tensor.nbytes
-                self.largest_bytes = max(self.largest_bytes, tensor.nbytes)
         return result
 
     def run(self, name: str, in_place: bool, func: Callable[..., Any], args: Any, kwargs: Any) -> Any:
@@ -75,3 +68,18 @@ class ModelCall(OutputWatcher):
             with without_cudnn():
                 return func(*args, **kwargs)
         return func(*args, **kwargs)
+
+
+class MeasuredCall(ModelCall):
+    """A call that also adds up the memory of the tensors that the model makes."""
+
+    def logits(self, model: nn.Module, batch: Tensor, time_major: bool = False) -> Tensor:
+        self.total_bytes = self.largest_bytes = batch.nbytes  # TorchScript shows none of its own tensors.
+        return super().logits(model, batch, time_major)
+
+    def note(self, name: str, in_place: bool, args: Any, before: tuple[Tensor, str] | None, result: Any) -> None:
+        super().note(name, in_place, args, before, result)
+        for tensor in ops.leaves(result):
+            if tensor._base is None and not tensor.is_sparse and name not in ("data", "detach"):
+                self.total_bytes += tensor.nbytes
+                self.largest_bytes = max(self.largest_bytes, tensor.nbytes)

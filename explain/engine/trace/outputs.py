@@ -2,9 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from torch import Tensor
@@ -19,16 +18,24 @@ from explain.errors import ExplainError
 def plain_python() -> Iterator[None]:
     """Turns off `torch.compile`, which hides operations, and checkpointing, which repeats them unwatched."""
 
-    def call(function: Callable[..., Any], _: bool, *args: Any) -> Any:
-        return function(*args)
-
-    with ExitStack() as stack:
-        # Torch has no switch for checkpointing, so its two implementations are replaced for the time being.
-        stack.enter_context(patch.object(checkpoint.CheckpointFunction, "apply", call))
-        stack.enter_context(patch.object(checkpoint, "_checkpoint_without_reentrant_generator", _no_checkpoint))
-        if "torch._dynamo" in sys.modules:  # Without it nothing is compiled, and importing it takes seconds.
-            stack.enter_context(torch.compiler.set_stance("force_eager"))
+    original = checkpoint._checkpoint_without_reentrant_generator
+    if original is _no_checkpoint:  # A caller has turned them off already.
         yield
+        return
+    # Torch has no switch for checkpointing, so its two implementations are replaced for the time being.
+    replaced: Any = checkpoint
+    replaced.CheckpointFunction.apply, replaced._checkpoint_without_reentrant_generator = _just_call, _no_checkpoint
+    try:
+        # Without torch._dynamo nothing is compiled, and importing it takes seconds.
+        with torch.compiler.set_stance("force_eager") if "torch._dynamo" in sys.modules else nullcontext():
+            yield
+    finally:
+        del replaced.CheckpointFunction.apply  # The inherited one shows again.
+        replaced._checkpoint_without_reentrant_generator = original
+
+
+def _just_call(function: Callable[..., Any], _: bool, *args: Any) -> Any:
+    return function(*args)
 
 
 def _no_checkpoint(*args: Any, **kwargs: Any) -> Iterator[None]:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from explain.engine.device import full_precision
-from explain.engine.trace.call import Edit, ModelCall
+from explain.engine.trace.call import Edit, MeasuredCall, ModelCall
 from explain.engine.trace.graph import Graph, record
 from explain.engine.trace.ops import channels_last
 from explain.engine.trace.outputs import plain_python
@@ -72,9 +72,9 @@ class Prediction:
         return self._logits
 
     @cached_property
-    def measured(self) -> ModelCall:
+    def measured(self) -> MeasuredCall:
         """A call on the unchanged input, which tells how much memory a call takes."""
-        call = ModelCall(lambda source, _: channels_last(source.clone()))
+        call = MeasuredCall(lambda source, _: channels_last(source.clone()))
         self.first_pass(lambda: call.logits(self.model, self.x[None], self.time_major), lambda logits: logits)
         return call
 
@@ -119,12 +119,11 @@ class Prediction:
         """The classes to explain, checked. None is the predicted class."""
         if asked is None:
             return (int(self.logits.argmax()),)
-        targets = np.atleast_1d(asked.cpu() if isinstance(asked, Tensor) else asked)
-        count = len(self.logits)
-        whole = targets.ndim == 1 and targets.size and targets.dtype.kind in "iu"
-        if not whole or targets.min() < 0 or targets.max() >= count:
+        given, count = np.asarray(asked.cpu() if isinstance(asked, Tensor) else asked), len(self.logits)
+        targets = tuple(given.ravel().tolist())
+        if given.ndim > 1 or not targets or given.dtype.kind not in "iu" or min(targets) < 0 or max(targets) >= count:
             raise ExplainError(f"`targets` must be one or more class numbers from 0 to {count - 1}, not {asked!r}.")
-        return tuple(targets.tolist())
+        return targets
 
     def result(self, method: str, targets: Sequence[int], scores: np.ndarray, **more: Any) -> Attribution:
         """An attribution from scores of shape (targets, units)."""
