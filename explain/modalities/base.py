@@ -125,9 +125,9 @@ class Modality(ABC):
     architectures: ClassVar[Mapping[str, Architecture]] = {}
     batcher: ClassVar[str] = ""
     """For inputs that cannot simply be stacked: the dotted path of a function from the preparer and them to Batches."""
-    batch_values: ClassVar[int]
+    batch_values: ClassVar[int] = 200_000
     """How many input values make a batch that is efficient and still fits in memory."""
-    per_page: ClassVar[int]
+    per_page: ClassVar[int] = 10
     """How many examples a list shows at once."""
     prompt: ClassVar[str] = ""
     """How to type an input. Empty if it can only be uploaded."""
@@ -186,19 +186,18 @@ class Modality(ABC):
     @abstractmethod
     def write(self, raw: Any) -> str: ...
 
-    @abstractmethod
     def thumbnail(self, raw: Any) -> dict[str, str]:
         """An input in brief, for a list: its "text", or a "png" in base64."""
+        return {"text": self.write(raw).replace("\n", " · ")}
 
     @staticmethod
     @abstractmethod
     def draw(explanation: Explanation, style: Style) -> Figure:
         """The participant's view. Without an attribution it shows the input alone."""
 
-    @staticmethod
-    @abstractmethod
-    def detail(explanation: Explanation, result: Attribution) -> Figure:
-        """The researcher's view, with the numbers."""
+    def detail(self, explanation: Explanation, result: Attribution) -> Figure:
+        """The researcher's view, which may add the numbers."""
+        return self.draw(explanation, Style())
 
     @staticmethod
     @abstractmethod

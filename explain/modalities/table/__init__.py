@@ -30,8 +30,6 @@ class TableModality(Modality):
     formats = (reading.FEATURE_ROWS,)
     preparer = RowEncoder
     architectures = _ARCHITECTURES
-    batch_values = 200_000
-    per_page = 10
     prompt = "Pick an example below and then edit it, or type a line such as age = 39 for each feature"
     # The scores compare the row with a typical one, so they may rightly lean away from the prediction.
     scores_back_prediction = False
@@ -54,9 +52,6 @@ class TableModality(Modality):
 
     def write(self, raw: Row) -> str:
         return "\n".join(f"{header}{_EQUALS}{_typed(value)}" for header, value in raw.items())
-
-    def thumbnail(self, raw: Row) -> dict[str, str]:
-        return {"text": self.write(raw).replace("\n", " · ")}
 
 
 def _typed(value: Value) -> str:

@@ -36,7 +36,6 @@ class TextModality(Modality):
     architectures = _ARCHITECTURES
     batcher = f"{__name__}.networks.batches_of"
     batch_values = 4096
-    per_page = 10
     prompt = "Type or paste a text"
     draw = staticmethod(drawing.draw)
     detail = staticmethod(drawing.detail)
