@@ -79,7 +79,7 @@ def photographs(name: str, paths: list[Path]) -> None:
         print(f"| {method} | {against:.0%} | {deletion:.3f} | {insertion:.3f} | {gaps[1]:.3f}, {gaps[2]:.3f} |")
 
 
-def sentences(trees: list[str]) -> None:
+def sentences(trees: list[str], fillers: list[int] | None) -> None:
     classifier = from_hub(TEXT_MODEL)
     model, columns, agrees, errors = classifier.module, [], [], []
     for tree in trees:
@@ -88,7 +88,7 @@ def sentences(trees: list[str]) -> None:
         if prepared.words != words:
             continue
         masks = np.vstack([np.eye(len(words), dtype=bool), np.ones(len(words), bool)])
-        cd = explain.group_scores(model, prepared.x, masks, words=prepared.word_ids) @ [-1, 1]
+        cd = explain.group_scores(model, prepared.x, masks, words=prepared.word_ids, fillers=fillers) @ [-1, 1]
         occlusion = explain.attribute(model, prepared.x, "occlusion", targets=[0, 1], words=prepared.word_ids)
         columns.append(np.stack([np.array(labels, float), cd[:-1], [-1, 1] @ occlusion.scores]))
         agrees.append((cd[-1] > 0) == occlusion.logits.argmax())
@@ -110,6 +110,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=models, default=models)
     parser.add_argument("--photographs", type=int, default=50)
     parser.add_argument("--sentences", type=int, default=200, help="a seeded sample of the 872 validation sentences")
+    parser.add_argument("--fillers", type=int, nargs="+", help="token ids for the reference, such as 103 for [MASK]")
     options = parser.parse_args()
     if not (folder := os.environ.get("XAISTUDY_TEST_DATA")):
         sys.exit("Set XAISTUDY_TEST_DATA to the folder that holds imagenet/ and sst/dev.txt.")
@@ -121,7 +122,7 @@ def main() -> None:
         else:
             lines = Path(folder, "sst/dev.txt").read_text("utf-8").splitlines()
             trees = [tree for tree in lines if int(tree[1]) != NEUTRAL]
-            sentences([trees[index] for index in rng.permutation(len(trees))[: options.sentences]])
+            sentences([trees[index] for index in rng.permutation(len(trees))[: options.sentences]], options.fillers)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Everything that a method can ask of a model. Arrays go in and come out as numpy's, so methods need no torch."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, partial
 from typing import Any
@@ -59,9 +59,9 @@ class Probe:
     def result(self, scores: np.ndarray, **more: Any) -> Attribution:
         return self._prediction.result(self._method, self.targets, scores, **self._variant, **more)
 
-    def decomposition(self, variant: str, reference: Any, mask_token: int | None) -> Scorer:
+    def decomposition(self, variant: str, reference: Any, fillers: Sequence[int] | None) -> Scorer:
         """Gives the part of each logit that comes from a group."""
-        scorer = Decomposition(self._prediction, variant, reference, mask_token)
+        scorer = Decomposition(self._prediction, variant, reference, fillers)
         self._variant = {"variant": scorer.variant}
         return scorer
 

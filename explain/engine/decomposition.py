@@ -1,9 +1,11 @@
 """Contextual decomposition: chooses the variant that suits a model, and scores groups with it."""
 
+from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from explain.engine.blends import Blends
@@ -29,9 +31,9 @@ class Decomposition(Scorer):
     program: Program
 
     def __init__(
-        self, prediction: Prediction, variant: str = "auto", reference: Any = None, mask_token: int | None = None
+        self, prediction: Prediction, variant: str = "auto", reference: Any = None, fillers: Sequence[int] | None = None
     ) -> None:
-        has_reference = reference is not None or mask_token is not None
+        has_reference = reference is not None or fillers is not None
         if has_reference and variant in ("paper", "s7"):
             raise ExplainError(f"The variant {variant} has no reference input. Use the variant `reference`.")
         graph = prediction.graph
@@ -49,7 +51,7 @@ class Decomposition(Scorer):
                     ) from None
                 variant = "reference"
         if variant == "reference":
-            references = _reference_pass(prediction, reference, mask_token)
+            references = _reference_pass(prediction, reference, fillers)
             self.starts = {source: source.value - references[source] for source in graph.sources}
             self._compile(graph, ReferenceSplit(references))
             if prediction.is_table:
@@ -83,33 +85,33 @@ def _is_beyond_the_paper(graph: Graph) -> bool:
     return False
 
 
-def _reference_pass(prediction: Prediction, reference: Any, mask_token: int | None) -> dict[Node, Tensor]:
+def _reference_pass(prediction: Prediction, reference: Any, fillers: Sequence[int] | None) -> dict[Node, Tensor]:
     """Every node's value for the reference input."""
-    if reference is not None and mask_token is not None:
-        raise ExplainError("Give `reference` or `mask_token`, not both.")
+    if reference is not None and fillers is not None:
+        raise ExplainError("Give `reference` or `fillers`, not both.")
     graph = prediction.graph
-    if reference is None and mask_token is None and prediction.is_text:
-        mask_token = getattr(prediction.model, "mask_token_id", None)
-    if mask_token is None:
-        sources = Blends(prediction, 0.0 if reference is None else reference).empty_sources(graph)
+    if reference is None and fillers is None and prediction.is_text:
+        fillers = getattr(prediction.model, "filler_ids", None)
+    if fillers:
+        filled = zip(*(_filled_sources(prediction, token) for token in fillers), strict=True)
+        sources = {source: torch.stack(values).mean(0) for source, values in zip(graph.sources, filled, strict=True)}
     else:
-        sources = _masked_sources(prediction, mask_token)
+        sources = Blends(prediction, 0.0 if reference is None else reference).empty_sources(graph)
     values = replay(graph.operations, sources)
     if not values[graph.logits].isfinite().all():
         raise ExplainError("The model's logits for the reference input are NaN or infinite. Set another `reference`.")
     return values
 
 
-def _masked_sources(prediction: Prediction, token: int) -> dict[Node, Tensor]:
-    """The embeddings of the text with the mask token in place of every word."""
+def _filled_sources(prediction: Prediction, token: int) -> list[Tensor]:
+    """The embeddings of the text with one token in place of every word."""
     if not prediction.is_text:
-        raise ExplainError("`mask_token` is for text.")
+        raise ExplainError("`fillers` is for text.")
     ids = prediction.x.masked_fill(prediction.owners[:-1] >= 0, token)
     try:
-        masked = record(prediction.model, ids[None], prediction.time_major).sources
+        filled = [node.value for node in record(prediction.model, ids[None], prediction.time_major).sources]
     except (IndexError, RuntimeError) as error:
-        raise ExplainError(f"The model fails on the mask token {token}: {error}") from error
-    sources = prediction.graph.sources
-    if [node.value.shape for node in masked] != [node.value.shape for node in sources]:
-        raise ExplainError(f"The model takes the mask token {token} for padding. Give another `mask_token`.")
-    return {source: node.value for source, node in zip(sources, masked, strict=True)}
+        raise ExplainError(f"The model fails on the filler token {token}: {error}") from error
+    if [value.shape for value in filled] != [node.value.shape for node in prediction.graph.sources]:
+        raise ExplainError(f"The model takes the filler token {token} for padding. Give other `fillers`.")
+    return filled

@@ -17,8 +17,8 @@ class Logits(nn.Module):
     def __init__(self, model: nn.Module, *, from_probabilities: bool = False) -> None:
         super().__init__()
         self.model, self.from_probabilities = model, from_probabilities
-        self.mask_token_id: int | None = getattr(model, "mask_token_id", None)
-        """CD's reference text has this token in place of each word."""
+        self.filler_ids: tuple[int, ...] | None = getattr(model, "filler_ids", None)
+        """CD's reference text has the mean of these tokens' embeddings in place of each word."""
         self.ending = ""
         """The model's last operation, as `OutputWatcher.logits_in` names it. It is known after the first call."""
         self._needs_watching = True

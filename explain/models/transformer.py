@@ -101,7 +101,7 @@ def _wrap(model: Any, recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:
         if getattr(model.config, "pad_token_id", None) is None:
             model.config.pad_token_id = -1
         module, tokenizer = Logits(model), Tokenizer.from_str(recipe["tokenizer"])
-        module.mask_token_id = tokenizer.token_to_id("[MASK]") or tokenizer.token_to_id("<mask>")
+        module.filler_ids = _fillers(tokenizer)
         return module, WordPieces(tokenizer)
     kind, settings = recipe["processor"]
     processor = getattr(_library(), kind).from_dict(dict(settings))
@@ -110,6 +110,17 @@ def _wrap(model: Any, recipe: Mapping[str, Any]) -> tuple[nn.Module, Preparer]:
         return processor(image, return_tensors="pt")["pixel_values"][0]
 
     return Logits(model), Transform(transform)
+
+
+def _fillers(tokenizer: Any) -> tuple[int, ...]:
+    """Tokens that mean nothing alone, or else the mask token.
+
+    A model fills mask tokens in from the words around them, which blurs the part of each word.
+    """
+    special = tokenizer.get_added_tokens_decoder()
+    encodings = [tokenizer.encode(text, add_special_tokens=False).ids for text in (".", " the")]
+    plain = [ids[0] for ids in encodings if len(ids) == 1 and ids[0] not in special]
+    return tuple(plain or (number for number, token in special.items() if token.content in ("[MASK]", "<mask>")))
 
 
 def _library() -> ModuleType:

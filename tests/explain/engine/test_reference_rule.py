@@ -78,9 +78,9 @@ def test_the_rule_and_its_identities_hold_on_random_image_networks(seed):
 @pytest.mark.parametrize("seed", range(16))
 def test_the_rule_and_its_identities_hold_on_random_sequence_networks(seed):
     model = text_model(random_sequence_model(seed))
-    x, reference = model.embed(IDS).detach(), model.embed(torch.full_like(IDS, 6)).detach()
+    x, reference = model.embed(IDS).detach(), model.embed.weight[[6, 8]].mean(0).expand(len(IDS), -1).detach()
     rise = model.layers(x[None])[0] - model.layers(reference[None])[0]
-    scores = check_identities(model, IDS, MASKS, rise, mask_token=6)
+    scores = check_identities(model, IDS, MASKS, rise, fillers=[6, 8])
     expected = literal.reference_scores(model.layers, x, reference, torch.tensor(MASKS)[..., None])
     assert_allclose(scores, expected, atol=1e-10)
 
@@ -133,9 +133,9 @@ def test_the_papers_networks_keep_its_rule_and_batch_norm_or_a_skip_connection_d
     assert [explain.attribute(*case, "cd").variant for case in cases] == ["paper"] * 3 + ["reference"] * 2
 
 
-def test_a_models_own_mask_token_is_the_default_and_special_tokens_stay():
+def test_a_models_own_filler_is_the_default_and_special_tokens_stay():
     model, words = text_model(random_sequence_model(0)), [-1, *range(7), -1]
-    model.mask_token_id = 6
+    model.filler_ids = [6]
     masked = torch.where(torch.tensor(words) < 0, IDS, 6)
     rise = (model(IDS[None]) - model(masked[None])).detach()
     assert_allclose(explain.group_scores(model, IDS, np.ones((1, 7), bool), words=words), rise, atol=1e-10)
@@ -145,8 +145,8 @@ def test_a_models_own_mask_token_is_the_default_and_special_tokens_stay():
     ("options", "message"),
     [
         ({"variant": "paper", "reference": 1}, "has no reference input"),
-        ({"reference": 1, "mask_token": 2}, "not both"),
-        ({"mask_token": 99}, "fails on the mask token 99"),
+        ({"reference": 1, "fillers": 2}, "not both"),
+        ({"fillers": 99}, "fails on the filler token 99"),
         ({}, "logits for the reference input are NaN"),
     ],
 )

@@ -59,7 +59,14 @@ def test_word_pieces_are_joined_and_the_prediction_is_the_librarys_own(bert):
     assert classifier.classes == ("bad", "good")
 
 
-def test_a_transformers_words_are_occluded_whole_and_cd_compares_them_with_mask_tokens(bert):
+def test_cds_fillers_are_a_full_stop_and_the_where_the_vocabulary_has_them(bert, tmp_path):
+    folder = shutil.copytree(bert, tmp_path / "bert")
+    text = (folder / "tokenizer.json").read_text()
+    (folder / "tokenizer.json").write_text(text.replace('"isn"', '"the"').replace('"!"', '"."'))
+    assert from_hub(folder).module.filler_ids == (PIECES.index("!"), PIECES.index("isn"))
+
+
+def test_a_transformers_words_are_occluded_whole_and_cd_compares_them_with_mask_tokens_for_want_of_fillers(bert):
     classifier, text = from_hub(bert), "it unwatchable !"
     library = transformers.AutoModelForSequenceClassification.from_pretrained(bert)
     vectors = library.get_input_embeddings()(classifier.prepare(text).x).repeat(2, 1, 1)
