@@ -10,7 +10,7 @@ from analysis.output.procedure_text import describe_analysis
 from analysis.output.table import Table
 from analysis.output.tables import tables_of
 from analysis.results import Analysis, MeasureAnalysis, Results, Verdict
-from analysis.wording import counted, measure_title, sentence_case, task_title
+from analysis.wording import counted, is_measure, measure_title, sentence_case, task_title
 
 MAX_FINDINGS = 12
 TWO_VERDICTS = (
@@ -35,6 +35,8 @@ class Card:
     claims: Sequence[Claim] = ()
     tables: Mapping[str, Table] = field(default_factory=dict)
     details: Mapping[str, Table] = field(default_factory=dict)
+    secondary: bool = False
+    """Whether the terminal leaves it to the report."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def result_sections(results: Results) -> list[Section]:
         sections.append(
             Section(
                 f"{sentence_case(block)}{' by condition' * (block == 'questionnaire')}{mark}",
-                cards=list(map(_measure_card, own)),
+                cards=[_measure_card(found, _is_main(found, results)) for found in own],
                 picture=f"cells-{n}",
             )
         )
@@ -152,7 +154,16 @@ def _task_card(analysis: Analysis) -> Card:
     )
 
 
-def _measure_card(found: MeasureAnalysis) -> Card:
+def _is_main(found: MeasureAnalysis, results: Results) -> bool:
+    """The measures of the hypotheses, or else each block's first, unless that is a protocol's further measure."""
+    if results.hypotheses:
+        return any(each.measure == found.measure and each.block in ("", found.block) for each in results.hypotheses)
+    further = [analysis.task for analysis in results.analyses if is_measure(analysis.task)]
+    first = next(each for each in results.measures if each.block == found.block)
+    return found is first and found.measure not in further
+
+
+def _measure_card(found: MeasureAnalysis, is_main: bool) -> Card:
     # A factor of two levels has one comparison, which says all that its main effect does.
     claims = [
         Claim(" × ".join(e.factors), list(e.verdicts.values()))
@@ -168,6 +179,7 @@ def _measure_card(found: MeasureAnalysis) -> Card:
         _size(found.n_participants, found.n_items, counted(found.n_trials, "trial")),
         claims,
         *_split(tables, ("-cells", "-effects")),
+        secondary=not is_main,
     )
 
 

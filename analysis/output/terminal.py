@@ -13,14 +13,17 @@ from analysis.results import Results
 
 
 def print_results(results: Results, console: Console) -> None:
-    """The summary comes last, where it is still on the screen."""
+    """Every task and the main measures of the trials. The summary comes last, where it is still on the screen."""
     if results.simulated:
         console.print(_plain(f"{SIMULATED}: these answers come from scripts, not from people.", "bold yellow"))
     for sentence in results.overview():
         console.print(_plain(sentence), soft_wrap=True)
-    for section in sorted(result_sections(results), key=lambda section: section.title == "Summary"):
-        for card in section.cards:
+    sections = sorted(result_sections(results), key=lambda section: section.title == "Summary")
+    for section in sections:
+        for card in (card for card in section.cards if not card.secondary):
             _print_card(f"{section.title}: {card.title}", card, console, results.simulated)
+    if others := dict.fromkeys(card.title for section in sections for card in section.cards if card.secondary):
+        console.print(_plain(f"\nThe report also has the tables and verdicts of: {'; '.join(others)}."), soft_wrap=True)
 
 
 def _print_card(title: str, card: Card, console: Console, simulated: bool) -> None:

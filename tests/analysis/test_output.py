@@ -10,10 +10,11 @@ import pytest
 from PIL import Image
 from rich.console import Console
 
-from analysis import analyze
+from analysis import Hypothesis, analyze, parse_trials
 from analysis.output import Column, Section, Table, print_results, render_report, write_files
 from analysis.output.table import csv_file
 from analysis.wording import p_value
+from benchmarks.reliance import FACTORS, reliance_study
 from tests.analysis.tables import accuracy, rankings, rows_of
 
 NAMES = ["=1+1", "<script>x</script>", "_50% $a^b$ & [/c]", "\x1b[31m日本"]
@@ -104,6 +105,21 @@ def test_the_terminal_shows_names_as_text_and_every_verdict(results):
     assert "\x1b" not in text
     assert text.partition("Summary")[0].count("• On these examples") == 7
     assert text.count("• On these examples") == text.count("• On new examples")
+
+
+@pytest.mark.parametrize(("declared", "shown"), [(None, "Accuracy"), ("over_reliance", "Over-reliance")])
+def test_the_terminal_has_the_main_measure_of_a_factorial_study_and_names_the_others(declared, shown):
+    trials = parse_trials(reliance_study(np.random.default_rng(0), 8, 4, ("between", "between"), 2), FACTORS)
+    levels = trials.blocks[0].factors["explanation"].names
+    hypotheses = [Hypothesis(declared, levels, factor="explanation")] if declared else []
+    found = analyze(trials=trials, hypotheses=hypotheses)
+    print_results(found, console := Console(file=io.StringIO(), width=120))
+    text = console.file.getvalue()
+
+    assert re.findall(r"^Trials.*?: (.*?) ─", text, re.M) == [shown]
+    assert len(text.splitlines()) < 80
+    assert "Under-reliance; Switching" in text.partition("The report also has")[2]
+    assert "in under-reliance between" in render_report(found, "All")
 
 
 def test_many_items_are_cut_short_in_the_report_only():
