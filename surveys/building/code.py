@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib
+import json
 import pkgutil
 import sys
 from collections.abc import Callable
@@ -10,12 +11,13 @@ from typing import Any
 
 from explain import models
 from surveys import lifecycle
+from surveys.building.own_modules import module_hashes
 from surveys.errors import StudyError
 from surveys.models import RegisteredCode
 from surveys.spec import StudySpec
 
-# The hash of each module's file when this process last ran it.
-_imported: dict[str, str] = {}
+# For each function's module, its `module_hashes` when this process last ran it.
+_imported: dict[str, dict[str, str]] = {}
 
 
 def register(path: str, kind: RegisteredCode.Kind, folder: Path) -> None:
@@ -44,11 +46,13 @@ def make_importable() -> None:
 
 
 def load(path: str, sha256: str) -> Callable[..., Any]:
-    """The function, provided that its file is the one that the results will be recorded under."""
+    """The function, provided that its files are those that the results will be recorded under."""
     make_importable()
     function, found = import_function(path)
-    if found != sha256:
-        raise StudyError(f"The file of {path} has changed since it was registered. Run load_study or register_code.")
+    module = path.rpartition(".")[0]
+    # Release 0.1.0 registered the hash of the function's own file, whatever that imported.
+    if sha256 not in (found, _imported[module].get(module)):
+        raise StudyError(f"The code of {path} has changed since it was registered. Run load_study or register_code.")
     return function
 
 
@@ -58,17 +62,23 @@ def _add_to_path(folder: str) -> None:
 
 
 def import_function(path: str) -> tuple[Callable[..., Any], str]:
-    """The function as its file now stands, and the hash of that file."""
+    """The function as its files now stand, and a hash of those: its own, and the researcher's that it imports."""
+    module = path.rpartition(".")[0]
     try:
         importlib.invalidate_caches()
-        module = importlib.import_module(path.rpartition(".")[0])
-        sha256 = hashlib.sha256(Path(module.__file__ or "").read_bytes()).hexdigest()
-        if _imported.get(module.__name__, sha256) != sha256:
-            importlib.reload(module)
-        _imported[module.__name__] = sha256
+        hashes = module_hashes(module)
+        # Modules hold on to what they took from each other, so an edit to one has all of them imported afresh.
+        for other, before in list(_imported.items()):
+            if any(before.get(name, sha256) != sha256 for name, sha256 in hashes.items()):
+                for name in _imported.pop(other) | hashes:
+                    sys.modules.pop(name, None)
+        _imported[module] = hashes
+        importlib.import_module(module)
         function = pkgutil.resolve_name(path)
     except Exception as error:
         raise StudyError(f"{path} cannot be imported: {type(error).__name__}: {error}") from error
     if not callable(function):
         raise StudyError(f"{path} is not a function.")
-    return function, sha256
+    # A module on its own has the hash of its file, under which release 0.1.0 stored its results.
+    together = hashlib.sha256(json.dumps(hashes, sort_keys=True).encode()).hexdigest()
+    return function, hashes[module] if list(hashes) == [module] else together

@@ -33,7 +33,7 @@ class RegisteredCode(models.Model):
     folder = models.TextField()
     """Where its module may lie, besides the installed packages."""
     sha256 = models.CharField(max_length=64)
-    """Of its module's file, so that results are computed again after an edit."""
+    """Of its module and the researcher's modules that it imports, so that results are computed again after an edit."""
     state = models.CharField(max_length=64, blank=True)
     """For a factory, a hash of the weights that it returned, so that a new checkpoint is noticed too."""
 

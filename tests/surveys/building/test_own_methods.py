@@ -1,6 +1,7 @@
 """A researcher's own method and model, through the study file and the commands."""
 
 import csv
+import hashlib
 import io
 import json
 import re
@@ -17,10 +18,11 @@ from PIL import Image
 import explain
 from explain.models import Classifier
 from surveys import files
-from surveys.building import review
+from surveys.building import code, review
 from surveys.building.loading import load_classifier, load_dataset, load_explanation
+from surveys.building.own_modules import module_hashes
 from surveys.errors import StudyError
-from surveys.models import Study
+from surveys.models import RegisteredCode, Study
 from tests.blinding import assert_blind
 from tests.exploring import url
 from tests.studies import IMAGE_MODELS, TEXT_MODELS, study_data
@@ -55,7 +57,8 @@ def researcher(make_study, small_data, tmp_path, monkeypatch):
     make_study(slug="trained")
     monkeypatch.setattr(sys, "path", sys.path.copy())
     yield Researcher(shutil.copytree(small_data, tmp_path / "work"))
-    sys.modules.pop("my_methods", None)
+    for name in [name for name in sys.modules if name.startswith(("my_methods", "my_tools"))]:
+        del sys.modules[name]
 
 
 def scores_of(study, method="mine"):
@@ -68,11 +71,11 @@ def documented(name):
 
 
 def test_the_documented_captum_method_is_drawn_and_blinded_like_the_others(researcher):
-    code = documented("def input_x_gradient")
-    (researcher.folder / "my_methods.py").write_text(code)
+    source = documented("def input_x_gradient")
+    (researcher.folder / "my_methods.py").write_text(source)
     study = researcher.load(IMAGE_MODELS, {"python": "my_methods.input_x_gradient"}, "--open")
 
-    assert len(code.splitlines()) < 15
+    assert len(source.splitlines()) < 15
     stimulus = study.stimuli.filter(method="mine", model="cnn").first()
     result = load_explanation(stimulus.figure.summary["explanation"]).attribution
     classifier = load_classifier(study.artifacts["model"]["cnn"])
@@ -96,6 +99,26 @@ def test_editing_the_function_computes_its_results_again(researcher):
 
     module.write_text("def flat(model, x, target):\n    return x * 0 + target\n")
     assert all((scores[0] == 1).all() for scores in scores_of(researcher.load(TEXT_MODELS, method)))
+
+
+def test_editing_a_module_that_the_function_imports_computes_its_results_again(researcher):
+    (tools := researcher.folder / "my_tools").mkdir()
+    (tools / "scaling.py").write_text("def scale():\n    from . import settings\n    return settings.SCALE\n")
+    (researcher.folder / "my_methods.py").write_text(
+        "import torch\nfrom my_tools.scaling import scale\n"
+        "def flat(model, x, target):\n    return torch.ones(x.shape) * target * scale()\n"
+    )
+    for scale in 1, 20:
+        (tools / "settings.py").write_text(f"SCALE = {scale}\n")
+        study = researcher.load(TEXT_MODELS, {"python": "my_methods.flat"})
+        assert {float(each) for scores in scores_of(study) for each in scores[0]} == {scale}
+    assert sorted(module_hashes("my_methods")) == ["my_methods", "my_tools", "my_tools.scaling", "my_tools.settings"]
+
+    (tools / "settings.py").write_text("SCALE = 300\n")
+    with pytest.raises(StudyError, match="has changed since it was registered"):
+        code.load("my_methods.flat", RegisteredCode.objects.get().sha256)
+    as_released = hashlib.sha256((researcher.folder / "my_methods.py").read_bytes()).hexdigest()
+    assert code.load("my_methods.flat", as_released)(None, np.ones(1), 1) == 300
 
 
 def test_a_function_that_fails_is_named_with_its_error(researcher):
