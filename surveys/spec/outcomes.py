@@ -102,7 +102,7 @@ def outcomes_of(spec: "StudySpec", items: Items = ()) -> Iterator[Outcome]:
                 is_share = question.kind.measured_as == "choice"
                 yield Outcome(f"{name}: {question.name}", question.type, compared, is_share, places, (question.name,))
             sample = items[places[0]][0] if items else None
-            for measure, is_share in _measures(spec, block, question, sample).items():
+            for measure, is_share in measures_of(spec, block, question, sample).items():
                 yield Outcome(name, measure, factors, is_share, places)
         for measure in dict.fromkeys(
             [*filter(None, (question.scale for _, question in questions.values())), "seconds"]
@@ -113,7 +113,7 @@ def outcomes_of(spec: "StudySpec", items: Items = ()) -> Iterator[Outcome]:
         yield Outcome(QUESTIONNAIRE, measure, between_factors(spec), False)
 
 
-def _measures(spec: "StudySpec", block: Trials, question: Question, sample: Item | None) -> dict[str, bool]:
+def measures_of(spec: "StudySpec", block: Trials, question: Question, sample: Item | None = None) -> dict[str, bool]:
     """By name, whether each is a share."""
     name, source = question.name, spec.items[block.items]
     options = options_of(spec, block, question)
@@ -126,7 +126,7 @@ def _measures(spec: "StudySpec", block: Trials, question: Question, sample: Item
             },
             "ranks": {f"{name}_{each}": False for each in options},
         }.get(question.kind.measured_as, {})
-    known = {*filter(source.has, ("truth", "prediction")), *(each.name for each in block.decisions)}
+    known = {*filter(source.has, ("truth", "prediction")), name, *(each.name for each in block.decisions)}
     found: dict[str, bool] = {}
     for is_share, measures in ((True, OF_CLASSES), (False, OF_NUMBERS)):
         if sample and bool(sample.options) != is_share:

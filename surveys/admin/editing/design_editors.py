@@ -9,7 +9,6 @@ from typing import Any
 from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404
 
-from surveys.admin.editing import renaming
 from surveys.admin.editing.changes import Data, free_path
 from surveys.admin.editing.editors import Editor, Origin, OriginEditor
 from surveys.admin.editing.fields import NameField, Options, boxes_field, pairs
@@ -18,6 +17,15 @@ from surveys.admin.editing.item_columns import Cells, column_families, free_name
 from surveys.admin.editing.item_preview import ItemPreview, preview_item
 from surveys.admin.editing.layouts import LAYOUTS, QUESTION_LABELS, SCREENING
 from surveys.admin.editing.part_form import PartForm
+from surveys.admin.editing.renaming import (
+    Names,
+    Renaming,
+    changed_in_place,
+    changed_names,
+    rename_shown,
+    renamed,
+    renamed_keys,
+)
 from surveys.admin.editing.uploads import path_of
 from surveys.admin.editing.wording import in_form_words, parts_named_in
 from surveys.admin.pages import study_url
@@ -42,6 +50,10 @@ SHOWN_PARTS = {
 }
 
 
+def _new_names(changes: list[tuple[Data, Data]], key: str) -> Names:
+    return changed_names([(before.get(key, ""), after.get(key, "")) for before, after in changes])
+
+
 class RenamingEditor(Editor):
     def ask_name(self, form: PartForm, about: str, suggestion: str = "") -> PartForm:
         name = self.spot.key or suggestion * (suggestion not in getattr(self.spec, self.spot.section))
@@ -52,10 +64,10 @@ class RenamingEditor(Editor):
         section, old, new = self.spot.section, self.spot.key, self.form.cleaned_data["name"]
         if not self.is_new:
             self.spot.require_unchanged(data, self.version)
-            self.carry_over(data, old, new)
+            self.carry_over(Renaming(data), old, new)
         if new in data[section] and (self.is_new or new != old):
             raise StudyError(f"{section}.{old}: name is taken by another {self.noun}")
-        data[section] = renaming.renamed_keys(data[section] | {old: value}, {old: new})
+        data[section] = renamed_keys(data[section] | {old: value}, {old: new})
 
     def refuse(self, error: StudyError) -> None:
         own = f"{self.noun} {self.form.cleaned_data['name']}"
@@ -65,7 +77,7 @@ class RenamingEditor(Editor):
         else:
             super().refuse(error)
 
-    def carry_over(self, data: Data, old: str, new: str) -> None:
+    def carry_over(self, renaming: Renaming, old: str, new: str) -> None:
         """Give the rest of the study whatever new names the form has."""
         raise NotImplementedError
 
@@ -150,10 +162,10 @@ class ItemSetEditor(RenamingEditor, OriginEditor):
             with _item_files(self.study, files).open(name, spec.imported_sets[name]) as found:
                 select_imported(spec.trials_on(name), found, spec.seed)
 
-    def carry_over(self, data: Data, old: str, new: str) -> None:
+    def carry_over(self, renaming: Renaming, old: str, new: str) -> None:
         if explanations := self.form.lists.get("explanations"):
-            renaming.rename_explanations(data, old, explanations.renamed())
-        renaming.rename_item_set(data, old, new)
+            renaming.explanations(old, _new_names(explanations.changes(), "name"))
+        renaming.item_set(old, new)
 
     def _preview(self, number: int, explanation: str) -> ItemPreview:
         """Of what the form has, saved or not."""
@@ -228,18 +240,23 @@ class FactorEditor(RenamingEditor):
     def to_spec(self, value: Data, files: Mapping[str, UploadedFile]) -> Data:
         return {value["varies"]: value["levels"]}
 
-    def carry_over(self, data: Data, old: str, new: str) -> None:
+    def carry_over(self, renaming: Renaming, old: str, new: str) -> None:
         if old == EXPLANATION != new and shows_explanation(self.spec):
             raise StudyError(f"factors.{old}: name must stay, since blocks show the explanation that this factor picks")
-        boxes, kept = [box.strip() for box in self.form["levels"].data if box is not None], self.form.value()["levels"]
-        # Texts that have only changed places are no new names.
-        changed = {was: now for was, now in zip(self.levels, boxes, strict=False) if now and was not in kept}
-        renaming.rename_levels(data, old, {was: now for was, now in changed.items() if now not in self.levels})
-        renaming.rename_factor(data, old, new)
+        boxes = [box.strip() for box in self.form["levels"].data if box is not None]
+        renaming.levels(old, changed_in_place(self.levels, boxes))
+        renaming.factor(old, new)
 
 
 def shows_explanation(spec: StudySpec) -> bool:
     return any(block.shows_explanation for block in spec.trial_blocks.values())
+
+
+def _reworded(before: Data, after: Data) -> Names:
+    """A question's options that have other words now. Those of a comparison are explanations, which it only picks."""
+    old, new = before.get("options", ()), after.get("options", ())
+    compares = "type" in after and questions.KINDS[after["type"]].compares
+    return changed_in_place(old, new) if len(old) == len(new) and not compares else {}
 
 
 class BlockEditor(Editor):
@@ -275,16 +292,25 @@ class BlockEditor(Editor):
         return str(len(self.spec.blocks) + 1)
 
     def to_spec(self, value: Data, files: Mapping[str, UploadedFile]) -> Data:
-        if steps := self.form.lists.get("steps"):
-            names = {old: new for step in steps.rows for old, new in step.form.lists["questions"].renamed().items()}
-            still_asked = {question["name"] for step in value["steps"] for question in step["questions"]}
-            for step in value["steps"]:
-                renaming.rename_shown(step, {old: new for old, new in names.items() if old not in still_asked})
+        changes = self._questions()
+        for step in value.get("steps", ()):
+            rename_shown(step, _new_names(changes, "name"))
+        # A questionnaire's screening and a check name the options that pass.
+        for change, question in zip(changes, value.get("questions", ()), strict=False):
+            for key in question.keys() & {"accept", "right"}:
+                question[key] = renamed(question[key], _reworded(*change))
         return value
 
     def apply(self, data: Data, value: Data) -> None:
         if self.is_new:
             self.spot = replace(self.spot, key=str(len(data["blocks"]) + 1))
+        else:
+            self.spot.require_unchanged(data, self.version)
+            renaming, place, changes = Renaming(data), int(self.spot.key) - 1, self._questions()
+            if place in renaming.spec.trial_blocks:
+                renaming.block(place, value.get("name", ""))
+            options = {before.get("name", ""): _reworded(before, after) for before, after in changes}
+            renaming.questions(place, _new_names(changes, "name"), options, _new_names(changes, "scale"))
         super().apply(data, value)
 
     def check(self, spec: StudySpec, files: Mapping[str, UploadedFile]) -> None:
@@ -298,6 +324,11 @@ class BlockEditor(Editor):
             except USER_ERRORS:  # A table's own faults are for its own page, and must not hold up a block's.
                 return
             select_imported({place: block}, found, spec.seed)
+
+    def _questions(self) -> list[tuple[Data, Data]]:
+        """Each of the block's questions, before and after the edit."""
+        forms = [step.form for step in self.form.lists["steps"].rows] if "steps" in self.form.lists else [self.form]
+        return [each for form in forms if "questions" in form.lists for each in form.lists["questions"].changes()]
 
     def _columns(self) -> list[str]:
         tables = (_cells(self.study, dict(each)) for each in self.spec.imported_sets.values())

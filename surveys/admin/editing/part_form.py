@@ -229,10 +229,9 @@ class PartRows:
         values = [row.form.value() for row in self.rows]
         return values if self.is_list else next(iter(values), None)
 
-    def renamed(self) -> dict[str, str]:
-        """For parts that have a `name`: the new one of each that had another when the form was opened."""
-        names = ((row.form.given.get("name"), row.form.cleaned_data["name"]) for row in self.rows)
-        return {old: new for old, new in names if old and old != new}
+    def changes(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+        """Each part as it was when the form was opened, and as it is now. One that was added had no keys."""
+        return [(row.form.given, row.form.value()) for row in self.rows]
 
     def show_problem(self, steps: Sequence[str], message: str) -> None:
         if self.is_list and steps and steps[0].isdecimal():

@@ -1,16 +1,24 @@
-"""Renaming a factor, a level, an explanation or an item set, together with everything in the study that names it."""
+"""Carries a new name to everything in the study that uses the old one."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
+from analysis.stats.formula import NAME, identifier
 from surveys.design.factors import EXPLANATION
-from surveys.items.sets import parse_item_set
-from surveys.trials.questions import KINDS
+from surveys.spec import parse_spec
+from surveys.spec.outcomes import JOIN, METHOD, measures_of, options_of, resolve
+from surveys.trials import Block, Trials
+from surveys.trials.question import Question
+from surveys.trials.questionnaire import Questionnaire
 
 Data = dict[str, Any]
 Names = Mapping[str, str]
 """The new name for each old one."""
+
+
+def renamed(values: Sequence[str], names: Names) -> list[str]:
+    return [names.get(value, value) for value in values]
 
 
 def renamed_keys(mapping: Data, names: Names) -> Data:
@@ -18,48 +26,16 @@ def renamed_keys(mapping: Data, names: Names) -> Data:
     return {names.get(key, key): value for key, value in mapping.items()}
 
 
-def rename_item_set(data: Data, old: str, new: str) -> None:
-    for block in _trials_on(data, old):
-        block["items"] = new
+def changed_in_place(before: Sequence[str], after: Sequence[str]) -> Names:
+    """The entries of a list that have been written over. Texts that have only changed places are no new names."""
+    pairs = zip(before, after, strict=False)
+    return {was: now for was, now in pairs if now and was not in after and now not in before}
 
 
-def rename_factor(data: Data, old: str, new: str) -> None:
-    for part in _conditioned([data["blocks"], data["recruitment"]]):
-        part["when"] = renamed_keys(part["when"], {old: new})
-    analysis = data["analysis"]
-    for hypothesis in analysis["hypotheses"]:
-        hypothesis["factor"] = new if hypothesis["factor"] == old else hypothesis["factor"]
-        hypothesis |= {key: renamed_keys(hypothesis[key], {old: new}) for key in ("at", "versus")}
-    analysis["model"] = re.sub(rf"\b{re.escape(old)}\b", new, analysis["model"])
-
-
-def rename_levels(data: Data, factor: str, names: Names) -> None:
-    """Call it while the factor still has its old levels."""
-    for part in _conditioned([data["blocks"], data["recruitment"]]):
-        if factor in part["when"]:
-            part["when"][factor] = [names.get(level, level) for level in part["when"][factor]]
-    levels = {name: {*each["between"], *each["within"]} for name, each in data["factors"].items()}
-    own, analysis = levels.pop(factor), data["analysis"]
-    if not any(analysis["reference"] in others for others in levels.values()):
-        analysis["reference"] = names.get(analysis["reference"], analysis["reference"])
-    for hypothesis in analysis["hypotheses"]:
-        if hypothesis["factor"] in ("", factor) and {*hypothesis["compare"]} <= own:
-            hypothesis["compare"] = [names.get(level, level) for level in hypothesis["compare"]]
-        for held in (held for held in (hypothesis["at"], hypothesis["versus"]) if factor in held):
-            held[factor] = names.get(held[factor], held[factor])
-
-
-def rename_explanations(data: Data, item_set: str, names: Names) -> None:
-    """A level keeps its name where another set has an explanation of that name too."""
-    for step in (step for block in _trials_on(data, item_set) for step in block["steps"]):
-        rename_shown(step, names)
-        for question in (each for each in step["questions"] if KINDS[each["type"]].compares):
-            question["options"] = [names.get(option, option) for option in question["options"]]
-    others = [parse_item_set(each) for name, each in data["items"].items() if name != item_set]
-    names = {old: new for old, new in names.items() if not any(old in each.explanation_names for each in others)}
-    if factor := data["factors"].get(EXPLANATION):
-        rename_levels(data, EXPLANATION, names)
-        factor |= {kind: [names.get(level, level) for level in levels] for kind, levels in factor.items()}
+def changed_names(pairs: Sequence[tuple[str, str]]) -> Names:
+    """From the old and the new name of each part. Where parts shared a name, it changes only if all changed alike."""
+    changed = {old: new for old, new in pairs if old and new and old != new}
+    return {old: new for old, new in changed.items() if all(now == new for was, now in pairs if was == old)}
 
 
 def rename_shown(step: Data, names: Names) -> None:
@@ -67,8 +43,118 @@ def rename_shown(step: Data, names: Names) -> None:
         shown["part"] = names[shown["part"]]
 
 
-def _trials_on(data: Data, item_set: str) -> list[Data]:
-    return [block for block in data["blocks"] if "steps" in block and block["items"] == item_set]
+class Renaming:
+    """Changes a spec's data, which must still have the old names, since they tell what each hypothesis is about."""
+
+    def __init__(self, data: Data) -> None:
+        self.data, self.analysis, self.spec = data, data["analysis"], parse_spec(data, stored=True)
+        declared = zip(self.analysis["hypotheses"], self.spec.analysis.hypotheses, strict=True)
+        self.hypotheses = [(own, before, *resolve(self.spec, before)) for own, before in declared]
+        self._columns: dict[str, str] = {}
+
+    def item_set(self, old: str, new: str) -> None:
+        for place in self.spec.trials_on(old):
+            self.data["blocks"][place]["items"] = new
+
+    def factor(self, old: str, new: str) -> None:
+        for part in _conditioned([self.data["blocks"], self.data["recruitment"]]):
+            part["when"] = renamed_keys(part["when"], {old: new})
+        for hypothesis in self.analysis["hypotheses"]:
+            hypothesis["factor"] = new if hypothesis["factor"] == old else hypothesis["factor"]
+            hypothesis |= {key: renamed_keys(hypothesis[key], {old: new}) for key in ("at", "versus")}
+        self._in_formula({old: new})
+
+    def levels(self, factor: str, names: Names) -> None:
+        """Call it before the factor itself is renamed."""
+        for part in _conditioned([self.data["blocks"], self.data["recruitment"]]):
+            if factor in part["when"]:
+                part["when"][factor] = renamed(part["when"][factor], names)
+        for hypothesis, before, _, compared in self.hypotheses:
+            if compared == factor:
+                hypothesis["compare"] = renamed(before.compare, names)
+            for held in (held for held in (hypothesis["at"], hypothesis["versus"]) if factor in held):
+                held[factor] = names.get(held[factor], held[factor])
+        others = [level for name, each in self.spec.factors.items() if name != factor for level in each.levels]
+        if (reference := self.spec.analysis.reference) not in (*others, *self.spec.methods_in_use):
+            self.analysis["reference"] = names.get(reference, reference)
+
+    def explanations(self, item_set: str, names: Names) -> None:
+        """A level keeps its name where another set has an explanation of that name too."""
+        blocks = self.spec.trials_on(item_set)
+        for place, block in blocks.items():
+            for step, own in zip(block.steps, self.data["blocks"][place]["steps"], strict=True):
+                rename_shown(own, names)
+                for question, asked in zip(step.questions, own["questions"], strict=True):
+                    if question.kind.compares:
+                        asked["options"] = renamed(question.options, names)
+                        self._measures(blocks, question.name, self._new_measures(block, question, question.name, names))
+        for hypothesis, before, outcome, compared in self.hypotheses:
+            if compared == METHOD and blocks.keys() & outcome.places:
+                hypothesis["compare"] = renamed(before.compare, names)
+        others = {
+            each for name, items in self.spec.items.items() if name != item_set for each in items.explanation_names
+        }
+        names = {old: new for old, new in names.items() if old not in others}
+        self.levels(EXPLANATION, names)
+        if factor := self.data["factors"].get(EXPLANATION):
+            factor |= {kind: renamed(levels, names) for kind, levels in factor.items()}
+
+    def block(self, place: int, new: str) -> None:
+        """Blocks for different conditions can share a name, which a hypothesis keeps while one of them does."""
+        blocks = self.spec.trial_blocks
+        for hypothesis, before, outcome, _ in self.hypotheses:
+            names = [blocks[each].name for each in outcome.places] if place in outcome.places else []
+            if names.count(blocks[place].name) == 1:
+                hypothesis["block"] = JOIN.join(renamed(before.block.split(JOIN), {blocks[place].name: new}))
+
+    def questions(self, place: int, names: Names, options: Mapping[str, Names], scales: Names) -> None:
+        """`options` has the new wording of each question's options, by the question's old name."""
+        block = self.spec.blocks[place]
+        for question in _questions(block):
+            old, new = question.name, names.get(question.name, question.name)
+            self._measures([place], old, self._new_measures(block, question, new, options.get(old, {})))
+        for old, new in scales.items():
+            self._measures([place], old, {old: new})
+
+    def _new_measures(self, block: Block, question: Question, name: str, options: Names) -> Names:
+        """The results name a question's measures after it and its options, as in first_accuracy or liked:prose."""
+        names = {question.name: name}
+        if isinstance(block, Trials):
+            changes = {"name": name, "options": renamed(options_of(self.spec, block, question), options)}
+            before, after = (measures_of(self.spec, block, q) for q in (question, question.model_copy(update=changes)))
+            if question.kind.measured_as == "decision":  # Only `final` has the measures of reliance.
+                before, after = (
+                    {m: own[m] for m in own if m.endswith(("accuracy", "error"))} for own in (before, after)
+                )
+            names |= dict(zip(before, after, strict=False))
+        return names
+
+    def _measures(self, places: Collection[int], source: str, names: Names) -> None:
+        """These measures of these blocks get new names, except where another block still asks their `source`."""
+        blocks = dict(enumerate(self.spec.blocks))
+        still_asking = {
+            place
+            for place, block in blocks.items()
+            if place not in places and any(source in (each.name, each.scale) for each in _questions(block))
+        }
+        questionnaires = {place for place, block in blocks.items() if isinstance(block, Questionnaire)}
+        for hypothesis, before, outcome, _ in self.hypotheses:
+            about = set(outcome.places) or questionnaires
+            if before.measure in names and about.intersection(places) and not about & still_asking:
+                hypothesis["measure"] = names[before.measure]
+        if not still_asking:
+            self._in_formula(names)
+
+    def _in_formula(self, names: Names) -> None:
+        """Always from the old formula, so that two columns can swap their names."""
+        self._columns |= {identifier(old): identifier(new) for old, new in names.items()}
+        column = rf"\b{NAME}\b(?!\s*\()"
+        self.analysis["model"] = re.sub(column, lambda m: self._columns.get(m[0], m[0]), self.spec.analysis.model)
+
+
+def _questions(block: Block) -> Sequence[Question]:
+    """Those whose answers are analysed."""
+    return block.questions if isinstance(block, Questionnaire) or (isinstance(block, Trials) and block.is_task) else ()
 
 
 def _conditioned(value: Any) -> Iterator[Data]:

@@ -17,7 +17,7 @@ from surveys.studyfile import write_study_file
 from tests.admin_forms import FormPage
 from tests.exploring import url, work
 from tests.fieldwork import CHOICES, EVERY_TYPE
-from tests.own_items import EVERY_KEY, FACTORS, TWO_STAGES, loan, write_loans, write_table
+from tests.own_items import ADVISED, EVERY_KEY, FACTORS, FINAL, FIRST, TWO_STAGES, loan, write_loans, write_table
 from tests.services.installation import Installation
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -217,6 +217,86 @@ def test_hypotheses_and_bonuses_follow_new_names(make_trials, form):
     assert renamed.items() <= analysis["hypotheses"][0].items()
     assert analysis["model"].startswith("accuracy ~ stakes * explanation")
     assert bonus["when"] == {"stakes": ["1"]}
+
+
+def hypotheses(*keys):
+    return [tuple(each[key] for key in keys) for each in stored()["analysis"]["hypotheses"]]
+
+
+def test_the_analysis_follows_the_new_names_of_blocks_questions_scales_and_options(make_trials, form):
+    asked = [
+        {"name": "sure", "type": "slider", "text": "Sure?"},
+        {"name": "why", "type": "choice", "text": "Why?", "options": ["Gut", "Advice"]},
+        {"name": "t1", "text": "I trust it.", "scale": "trust"},
+    ]
+    steps = [{"show": ["input"], "questions": [FIRST]}, {"show": ADVISED, "questions": [FINAL, *asked]}]
+    about = [
+        {"name": "age", "type": "number", "text": "Age?"},
+        {"name": "adult", "type": "choice", "text": "Adult?", "options": ["Yes", "No"], "accept": ["Yes"]},
+    ]
+    measures = {"first_accuracy": "decide", "rair": "decide", "sure": "", "why:Gut": "", "trust": "", "age": ""}
+    make_trials(
+        [TWO_STAGES | {"steps": steps}, {"ask": "questionnaire", "questions": about}],
+        analysis={
+            "hypotheses": [{"measure": m, "block": b, "compare": ["prose", "none"]} for m, b in measures.items()],
+            "model": "accuracy ~ certainty + sure + trust + log(age) + (1 | participant)",
+        },
+        build=False,
+    )
+    changes = {
+        "1-questions-1-name": "how-sure",
+        "1-questions-2-options": "Hunch\nAdvice",
+        "1-questions-3-scale": "faith",
+    }
+    form("edit", "blocks", "1").send({f"steps-{key}": each for key, each in changes.items()}, name="judge")
+    form("edit", "blocks", "2").send({"questions-0-name": "years", "questions-1-options": "I am\nNo"})
+    form("edit", "factors", "certainty").send(name="told-odds")
+
+    assert hypotheses("measure", "block") == [
+        ("first_accuracy", "judge"),
+        ("rair", "judge"),
+        *((measure, "") for measure in ("how-sure", "why:Hunch", "faith", "years")),
+    ]
+    assert stored()["analysis"]["model"] == "accuracy ~ told_odds + how_sure + faith + log(years) + (1 | participant)"
+    assert stored()["blocks"][1]["questions"][1]["accept"] == ["I am"]
+    # Without a decision named `first` there is no such measure, so this name cannot be followed.
+    assert "no measure 'rair'" in form("edit", "blocks", "1").send({"steps-0-questions-0-name": "before"}).text
+
+
+def test_a_renamed_decision_takes_its_hypothesis_along_and_leaves_another_blocks(make_trials, form):
+    declared = [{"measure": "accuracy", "block": name, "compare": ["prose", "none"]} for name in ("decide", "again")]
+    model = "accuracy ~ explanation + (1 | participant)"
+    make_trials(
+        [TWO_STAGES, TWO_STAGES | {"name": "again"}], analysis={"hypotheses": declared, "model": model}, build=False
+    )
+
+    form("edit", "blocks", "2").send({"steps-1-questions-0-name": "last"})
+    assert (hypotheses("measure"), stored()["analysis"]["model"]) == ([("accuracy",), ("last_accuracy",)], model)
+    form("edit", "blocks", "2").send({"steps-0-questions-0-name": "last", "steps-1-questions-0-name": "first"})
+    assert hypotheses("measure") == [("accuracy",), ("first_accuracy",)]
+    assert stored()["blocks"][1]["steps"][1]["show"][1]["part"] == "last"
+
+
+def test_comparisons_follow_a_renamed_explanation_that_is_no_level(make_trials, form):
+    asked = [{"name": "liked", "type": "prefer", "text": "Which?"}, {"name": "ranked", "type": "rank", "text": "Rank"}]
+    declared = [
+        {"measure": "liked", "compare": ["prose", "expert"]},
+        *({"measure": measure, "compare": ["a", "b"]} for measure in ("liked:prose", "ranked_prose")),
+    ]
+    make_trials(
+        [TWO_STAGES | {"steps": [{"questions": [each]} for each in asked]}],
+        {"group": {"between": ["a", "b"]}},
+        analysis={"hypotheses": declared, "reference": "prose"},
+        build=False,
+    )
+    form("edit", "items", "loans").send({"explanations-0-name": "words"})
+
+    assert hypotheses("measure", "compare") == [
+        ("liked", ["words", "expert"]),
+        ("liked:words", ["a", "b"]),
+        ("ranked_words", ["a", "b"]),
+    ]
+    assert stored()["analysis"]["reference"] == "words"
 
 
 def test_levels_that_change_places_keep_their_meaning(make_trials, form):
