@@ -16,6 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from explain.data import Dataset
 from explain.engine.device import full_precision
 from explain.engine.trace.outputs import plain_python
 from explain.errors import ExplainError
@@ -110,6 +111,11 @@ class Classifier:
     def renamed(self, names: Mapping[str, str]) -> Self:
         """The same model with its classes under the names that a dataset's `classes` gives its labels."""
         return replace(self, classes=renamed_classes(self.classes, names))
+
+    def checked_against(self, dataset: Dataset | None) -> Self:
+        """The model itself, if it has an output for each of the dataset's classes."""
+        self.outputs_for(dataset.classes if dataset else ())
+        return self
 
     def logits(self, batch: Tensor) -> Tensor:
         """On the CPU, for a batch on any device."""

@@ -74,10 +74,8 @@ def from_factory(
             f"{dotted_path} names one class. A model with one logit needs two names, first the class that a low value "
             "stands for. A model that predicts a number cannot be used."
         )
-    classifier = Classifier(module, preparer, checked_classes(classes, outputs), recipe).renamed(names or {})
-    if dataset:
-        classifier.outputs_for(dataset.classes)
-    return classifier
+    classifier = Classifier(module, preparer, checked_classes(classes, outputs), recipe)
+    return classifier.renamed(names or {}).checked_against(dataset)
 
 
 def factory_state(dotted_path: str) -> str:
@@ -107,9 +105,7 @@ def _from_estimator(factory: str, parts: Mapping[str, Any], dataset: Dataset | N
         parts["classes"] if "classes" in parts else estimators.classes_of(parts["model"], rows), logits.shape[1]
     )
     recipe = {"source": "factory", "architecture": factory, "rows": asdict(rows), "answers": logits.tolist()}
-    classifier = Classifier(module, rows, classes, recipe)
-    classifier.outputs_for(dataset.classes)
-    return classifier
+    return Classifier(module, rows, classes, recipe).checked_against(dataset)
 
 
 def _wrap(parts: Mapping[str, Any], recipe: Mapping[str, Any]) -> tuple[Logits, Preparer]:

@@ -47,10 +47,7 @@ def from_weights(
         classifier = photo_classifier(architecture, tensors, TORCHVISION_CROP, classes, dataset)
     if not all(tensor.isfinite().all() for tensor in classifier.module.state_dict().values()):
         raise ExplainError("The weights hold NaN or infinite values.")
-    classifier = classifier.renamed(names or {})
-    if dataset:
-        classifier.outputs_for(dataset.classes)
-    return classifier
+    return classifier.renamed(names or {}).checked_against(dataset)
 
 
 def photo_classifier(

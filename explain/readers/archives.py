@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO
 
 from explain.errors import ExplainError
-from explain.readers.files import MAX_BYTES, MB, expansion_limit, read_file
+from explain.readers.files import MAX_BYTES, MB, check_expansion, check_size, expansion_limit, read_file
 
 MAX_ENTRIES = 300_000
 MAX_TOTAL_BYTES = 8192 * MB
@@ -68,11 +68,11 @@ def write_zip(archive: Archive, out: IO[bytes]) -> None:
             info = zipfile.ZipInfo(entry)
             info.create_system = 0
             zipped.writestr(info, archive.read(entry))
-            _check_total(info.header_offset + info.file_size, MAX_TOTAL_BYTES, archive.name)
+            check_size(info.header_offset + info.file_size, MAX_TOTAL_BYTES, archive.name)
 
 
 def copy_file(path: Path, out: IO[bytes]) -> None:
-    _check_total(path.stat().st_size, MAX_TOTAL_BYTES, path.name)
+    check_size(path.stat().st_size, MAX_TOTAL_BYTES, path.name)
     with path.open("rb") as file:
         shutil.copyfileobj(file, out)
 
@@ -99,11 +99,6 @@ def _check_count(count: int, name: str) -> None:
         raise ExplainError(f"{name} holds more than the limit of {MAX_ENTRIES:,} files.")
 
 
-def _check_total(size: int, limit: int, name: str) -> None:
-    if size > limit:
-        raise ExplainError(f"{name} is larger than the limit of {limit // MB:,} MB.")
-
-
 def _check_directory_size(file: IO[bytes], size: int, name: str) -> None:
     """zipfile parses the whole directory before anything can be counted, so look at its size first."""
     file.seek(max(0, size - 2**16 - 22))
@@ -115,8 +110,7 @@ def _check_directory_size(file: IO[bytes], size: int, name: str) -> None:
 
 def _checked_entries(infos: list[zipfile.ZipInfo], name: str, limit: int) -> dict[str, zipfile.ZipInfo]:
     _check_count(len(infos), name)
-    if sum(info.file_size for info in infos) > limit:
-        raise ExplainError(f"{name} expands too far: to more than {limit // MB:,} MB.")
+    check_expansion(sum(info.file_size for info in infos), limit, name)
     entries = {}
     for info in infos:
         path = info.filename
@@ -137,7 +131,7 @@ def _checked_entries(infos: list[zipfile.ZipInfo], name: str, limit: int) -> dic
         # zipfile cannot bound the output of its other codecs.
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ExplainError(f"{name} uses an unusual compression. Make the ZIP again with the default, Deflate.")
-        _check_total(info.file_size, MAX_BYTES, f"{path} in {name}")
+        check_size(info.file_size, MAX_BYTES, f"{path} in {name}")
         entries[path] = info
     return entries
 

@@ -42,10 +42,19 @@ class EncodingError(ExplainError):
     """The file might be read if its encoding were given."""
 
 
+def check_size(size: int, limit: int, name: str) -> None:
+    if size > limit:
+        raise ExplainError(f"{name} is larger than the limit of {limit // MB:,} MB.")
+
+
+def check_expansion(size: int, limit: int, name: str) -> None:
+    if size > limit:
+        raise ExplainError(f"{name} expands too far: to more than {limit // MB:,} MB.")
+
+
 def read_file(source: Path, name: str, limit: int = MAX_BYTES) -> bytes:
     try:
-        if source.stat().st_size > limit:
-            raise ExplainError(f"{name} is larger than the limit of {limit // MB:,} MB.")
+        check_size(source.stat().st_size, limit, name)
         return source.read_bytes()
     except OSError as error:
         raise ExplainError(f"{name} cannot be read: {error.strerror}.") from error
@@ -63,8 +72,7 @@ def expand(data: bytes, name: str) -> bytes:
     try:
         with gzip.open(io.BytesIO(data)) as file:
             while expanded.write(file.read(MB)):
-                if expanded.tell() > limit:
-                    raise ExplainError(f"{name} expands too far: to more than {limit // MB:,} MB.")
+                check_expansion(expanded.tell(), limit, name)
     except (OSError, EOFError, zlib.error) as error:
         raise ExplainError(f"{name} is a damaged or incomplete gzip file.") from error
     return expanded.getvalue()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -67,8 +67,14 @@ class Source:
 @contextmanager
 def open_source(path: Path, name: str, companions: Sequence[Path] = ()) -> Iterator[Source]:
     """`companions` are the files beside a single one that it cannot be read without."""
-    with _archive_at(path, name, companions) as archive:
-        if archive is None:
+    try:
+        is_archive = path.is_dir() or _first_bytes(path) in ZIP_SIGNATURES
+    except OSError as error:
+        raise ExplainError(f"{name} cannot be read: {error.strerror}.") from error
+    with open_archive(path, name) if is_archive else nullcontext() as archive:
+        if companions and not archive:
+            archive = folder_archive(path.parent, name, [path, *companions])
+        if archive is None or is_workbook(archive):
             yield Source(name, [DataFile(name, cache(lambda: expand(read_file(path, name), name)))])
         else:
             yield Source(name, [_data_file(archive, entry) for entry in archive.names if _is_data(entry)], archive)
@@ -100,22 +106,6 @@ def _is_data(entry: str) -> bool:
 def _data_file(archive: Archive, entry: str) -> DataFile:
     folder, file = ["", *entry.split("/")][-2:]
     return DataFile(entry, lambda: expand(archive.read(entry), entry), part_named(file) or part_named(folder))
-
-
-@contextmanager
-def _archive_at(path: Path, name: str, companions: Sequence[Path]) -> Iterator[Archive | None]:
-    """The files of a folder, a ZIP or a file with companions; None for any other single file."""
-    try:
-        start = b"" if path.is_dir() else _first_bytes(path)
-    except OSError as error:
-        raise ExplainError(f"{name} cannot be read: {error.strerror}.") from error
-    if path.is_dir() or start in ZIP_SIGNATURES:
-        with open_archive(path, name) as archive:
-            yield None if is_workbook(archive) else archive
-    elif companions:
-        yield folder_archive(path.parent, name, [path, *companions])
-    else:
-        yield None
 
 
 def _first_bytes(path: Path) -> bytes:

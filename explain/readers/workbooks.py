@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from explain.errors import ExplainError
 from explain.readers.archives import Archive, open_archive
 from explain.readers.cells import cell_text
-from explain.readers.files import MAX_BYTES, MB
+from explain.readers.files import MAX_BYTES, check_expansion
 
 MAX_WORKBOOK_CELLS = 10_000_000
 _CELL_WITH_VALUE = re.compile(rb"<(?:\w+:)?c\s[^<>]*?\br=[\"']([A-Za-z]{1,7})(\d{1,12})[^<>]*(?<!/)>")
@@ -66,5 +66,4 @@ def _check_workbook_size(archive: Archive) -> None:
                 f"{MAX_WORKBOOK_CELLS:,} cells in all. Delete stray cells, or save it as CSV."
             )
         uses = (int(use[1]) for use in _SHARED_STRING_USE.finditer(xml))
-        if sum(lengths[index] for index in uses if index < len(lengths)) > MAX_BYTES:
-            raise ExplainError(f"{archive.name} expands too far: to more than {MAX_BYTES // MB:,} MB.")
+        check_expansion(sum(lengths[index] for index in uses if index < len(lengths)), MAX_BYTES, archive.name)

@@ -10,7 +10,7 @@ from explain.explanation import Explanation, Feature
 from explain.modalities import MODALITIES
 from explain.modalities.table.drawing import feature_bars, feature_table
 from explain.render import checks
-from explain.render.picture import finished_figure
+from explain.render.picture import picture_figure
 from explain.render.spans import Span, marked_text
 
 __all__ = [
@@ -43,11 +43,6 @@ def draw(explanation: Explanation, style: Style = _DEFAULT) -> Figure:
         return figure
     shades = modality.shown_shades(explanation, explanation.attribution, style)
     return replace(figure, saturation=checks.saturation(shades), flags=checks.flags(explanation, shades))
-
-
-def picture_figure(data: bytes, explanation: Explanation) -> Figure:
-    """A researcher's finished picture, together with the input that it explains."""
-    return finished_figure(data, explanation.image, draw(replace(explanation, attribution=None)).html)
 
 
 def detail(explanation: Explanation) -> Figure:

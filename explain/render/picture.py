@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from explain.drawing.figure import DENSITY, WIDTH, Figure
+from explain.drawing.figure import DENSITY, WIDTH, Figure, Style
 from explain.drawing.words import say
+from explain.explanation import Explanation
+from explain.modalities import MODALITIES
 from explain.modalities.image import panels
 from explain.modalities.image.drawing import SIDE, side_by_side
 from explain.modalities.image.files import open_image
@@ -15,12 +17,13 @@ _LEAST_SPREAD = 2
 """A picture whose channels vary less than this, out of 255, shows nothing."""
 
 
-def finished_figure(data: bytes, image: panels.Pixels | None, html: str | None) -> Figure:
-    """The upload beside the input image, or below the input's HTML.
+def picture_figure(data: bytes, explanation: Explanation) -> Figure:
+    """The upload beside the image that it explains, or below any other input.
 
     Only its pixels are copied, since metadata could name the method.
     """
-    beside = [] if image is None else [panels.scaled(image, SIDE)]
+    html = MODALITIES[explanation.modality].draw(replace(explanation, attribution=None), Style()).html
+    beside = [] if explanation.image is None else [panels.scaled(explanation.image, SIDE)]
     picture = open_image(data, "The picture", max_side=2 * WIDTH * DENSITY).convert("RGB")
     zoom = min((WIDTH * DENSITY - SIDE * len(beside)) / picture.width, SIDE / picture.height)
     width, height = (max(1, round(length * zoom)) for length in picture.size)

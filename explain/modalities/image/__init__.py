@@ -1,7 +1,6 @@
 """Pictures. A unit is a pixel or a square block of them, and the reference is the training data's mean colour."""
 
 import base64
-import io
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -11,7 +10,7 @@ from PIL import Image
 from explain.errors import ExplainError
 from explain.modalities.base import Architecture, Modality, Schedule
 from explain.modalities.image import drawing, idx, pixel_rows, reading
-from explain.modalities.image.files import open_image
+from explain.modalities.image.files import encoded, open_image
 from explain.modalities.image.preparing import Crop
 from explain.modalities.image.store import ImageStore
 
@@ -64,8 +63,7 @@ class ImageModality(Modality):
         return ImageStore.read(file, layout)
 
     def preview(self, raw: Image.Image, schema: None) -> dict[str, str]:
-        _reduced(raw, _PREVIEW_SIDE).save(file := io.BytesIO(), "PNG")
-        return {"png": base64.b64encode(file.getvalue()).decode()}
+        return _small_png(raw, _PREVIEW_SIDE)
 
     def preparer_for_weights(
         self, architecture: str, sizes: Mapping[str, int], inputs: Sequence[Image.Image] | None, vocabulary: Path | None
@@ -81,14 +79,13 @@ class ImageModality(Modality):
         return open_image(base64.b64decode(content))
 
     def write(self, raw: Image.Image) -> str:
-        raw.save(file := io.BytesIO(), "PNG", compress_level=1)
-        return base64.b64encode(file.getvalue()).decode()
+        return base64.b64encode(encoded(raw, compress_level=1)).decode()
 
     def thumbnail(self, raw: Image.Image) -> dict[str, str]:
-        return {"png": self.write(_reduced(raw, _THUMBNAIL_SIDE))}
+        return _small_png(raw, _THUMBNAIL_SIDE, compress_level=1)
 
 
-def _reduced(image: Image.Image, side: int) -> Image.Image:
+def _small_png(image: Image.Image, side: int, **settings: int) -> dict[str, str]:
     small = image.copy()
     small.thumbnail((side, side))
-    return small
+    return {"png": base64.b64encode(encoded(small, "PNG", **settings)).decode()}

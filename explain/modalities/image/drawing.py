@@ -73,7 +73,7 @@ def small_map(explanation: Explanation) -> tuple[Figure, float]:
     shades = to_pixels((scores / scale).clip(-1, 1), result.unit, image.shape)
     picture = panels.overlay(image, shades, SIDE // 2, signed=result.signed)
     width, height = (round(length * _SMALL_SIDE / max(picture.size)) for length in picture.size)
-    return Figure(None, panels.encoded(picture), width, height), scale
+    return Figure(None, panels.panel_file(picture), width, height), scale
 
 
 def shown_shades(explanation: Explanation, result: Attribution, style: Style) -> Shades:
@@ -126,7 +126,9 @@ def side_by_side(
     elif key:
         _write_key(canvas, key)
         alt += "".join(f". {colours.hue(shade, key.signed).capitalize()}: {text}" for shade, text in key.meanings)
-    return Figure(html, panels.encoded(canvas), round(canvas.width * HEIGHT / canvas.height), HEIGHT, reading, alt=alt)
+    return Figure(
+        html, panels.panel_file(canvas), round(canvas.width * HEIGHT / canvas.height), HEIGHT, reading, alt=alt
+    )
 
 
 def _write_key(canvas: Image.Image, key: Key) -> None:

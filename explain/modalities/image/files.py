@@ -51,12 +51,14 @@ def normalised_file(data: bytes, levels: Levels | None = None) -> tuple[Image.Im
     image, original_format, changed = _decode(data, "The file", MAX_SIDE, levels)
     if not changed and original_format in ("PNG", "JPEG"):
         return image, data
-    file = io.BytesIO()
     if original_format in ("JPEG", "MPO"):
-        image.save(file, "JPEG", quality=95, subsampling=0)
-    else:
-        image.save(file, "PNG", compress_level=1)
-    return image, file.getvalue()
+        return image, encoded(image, "JPEG", quality=95, subsampling=0)
+    return image, encoded(image, compress_level=1)
+
+
+def encoded(image: Image.Image, kind: str = "PNG", **settings: int) -> bytes:
+    image.save(file := io.BytesIO(), kind, **settings)
+    return file.getvalue()
 
 
 def shared_levels(files: Iterable[bytes]) -> Levels | None:

@@ -1,7 +1,6 @@
 """The panels of an image's figure: the picture, a map laid over it, and a map on its own."""
 
 import base64
-import io
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter, ImageOps
 
 from explain.drawing import colours
+from explain.modalities.image.files import encoded
 
 Pixels = NDArray[np.uint8]
 
@@ -78,13 +78,12 @@ def heat_map(
     return picture
 
 
-def encoded(picture: Image.Image, kind: str = "PNG") -> bytes:
-    picture.save(file := io.BytesIO(), kind, compress_level=3, quality=92, subsampling=0)
-    return file.getvalue()
+def panel_file(picture: Image.Image, kind: str = "PNG") -> bytes:
+    return encoded(picture, kind, compress_level=3, quality=92, subsampling=0)
 
 
 def data_uri(picture: Image.Image, kind: str = "PNG") -> str:
-    return f"data:image/{kind.lower()};base64,{base64.b64encode(encoded(picture, kind)).decode()}"
+    return f"data:image/{kind.lower()};base64,{base64.b64encode(panel_file(picture, kind)).decode()}"
 
 
 def _lightness(picture: Image.Image) -> NDArray[np.float64]:

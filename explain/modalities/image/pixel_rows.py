@@ -1,9 +1,9 @@
 """Examples from a table with a grey image in each row and a pixel in each cell."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from math import isqrt
 
 import numpy as np
@@ -28,7 +28,7 @@ def _read(found: Found, source: Source, options: ReadOptions) -> None:
     assert shape
     name, sheets = file.name, sheets_of(file.read(), file.name, encoding=options.encoding, only=options.sheet)
     count = shape[0] * shape[1]
-    sheet = next((sheet for sheet in sheets if not sheet.left_out and _has_width(sheet, count + 1)), None)
+    sheet = next((sheet for sheet in sheets if not sheet.left_out and count + 1 in map(len, _top_rows(sheet))), None)
     if sheet is None or min(shape) < 1:
         raise ExplainError(f"{name} has no rows of {shape[0]} x {shape[1]} pixels and a label ({count + 1} cells).")
     found.notes += [f"Only the sheet {sheet.name!r} of {name} was read."] if sheet.name and len(sheets) > 1 else []
@@ -62,12 +62,10 @@ PIXEL_ROWS = Format("rows of pixels", KnownBy.OPTION, lambda _, options: options
 
 def side_of_pixel_rows(sheets: Sequence[Sheet]) -> int | None:
     """For a table whose rows are a label and a square of grey values. A narrow one more likely holds features."""
-    for sheet in sheets:
-        with suppress(csv.Error):
-            for row in map(_trimmed, islice(sheet.rows(), HEADER_ROWS)):
-                side = isqrt(len(row))
-                if side >= 16 and side**2 + 1 == len(row) and _pixels(row[1:-1]):
-                    return side
+    for row in chain.from_iterable(map(_top_rows, sheets)):
+        side = isqrt(len(row))
+        if side >= 16 and side**2 + 1 == len(row) and _pixels(row[1:-1]):
+            return side
     return None
 
 
@@ -77,10 +75,9 @@ def _trimmed(row: list[str]) -> list[str]:
     return row
 
 
-def _has_width(sheet: Sheet, width: int) -> bool:
+def _top_rows(sheet: Sheet) -> Iterator[list[str]]:
     with suppress(csv.Error):
-        return any(len(_trimmed(row)) == width for row in islice(sheet.rows(), HEADER_ROWS))
-    return False
+        yield from map(_trimmed, islice(sheet.rows(), HEADER_ROWS))
 
 
 def _pixels(cells: list[str]) -> bytes | None:

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from explain.modalities.image.files import encoded
+
 
 @dataclass(frozen=True, eq=False)
 class ImageStore(Sequence[Image.Image]):
@@ -36,7 +38,11 @@ class ImageStore(Sequence[Image.Image]):
 
     @classmethod
     def of(cls, images: Sequence[Image.Image]) -> "ImageStore":
-        return images if isinstance(images, ImageStore) else cls.from_files(map(_png, images))
+        return (
+            images
+            if isinstance(images, ImageStore)
+            else cls.from_files(encoded(image, compress_level=1) for image in images)
+        )
 
     @classmethod
     def read(cls, file: IO[bytes], layout: dict[str, Any]) -> Self:
@@ -77,9 +83,3 @@ def _spans(lengths: Sequence[int]) -> NDArray[np.int64]:
 
 def _mapped(file: IO[bytes]) -> mmap.mmap:
     return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-
-
-def _png(image: Image.Image) -> bytes:
-    file = io.BytesIO()
-    image.save(file, "PNG", compress_level=1)
-    return file.getvalue()
