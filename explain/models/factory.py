@@ -61,7 +61,8 @@ def from_factory(
         if not torch.equal(inputs[0], preparer(examples[0]).x):
             raise ExplainError(f"The preprocessing of {dotted_path} is random. Leave out the training augmentation.")
         try:
-            if probing.gives_probabilities(module.cpu().eval(), inputs, parts.get("output")):
+            probing.check_one_label(module.cpu().eval(), inputs[0])
+            if probing.gives_probabilities(module, inputs, parts.get("output")):
                 recipe["output"], module.from_probabilities = "probabilities", True
             probing.check_batches(module, inputs[0])
             probing.check_own_weights(module, inputs[0])

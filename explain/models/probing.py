@@ -11,14 +11,30 @@ from explain.models.logits import Logits
 _SIGMOIDS = ("sigmoid", "log_sigmoid", "special_expit")
 
 
+def check_one_label(module: Logits, x: Tensor) -> None:
+    """Bare logits do not show how a model was trained, but a last sigmoid or a transformer's configuration does."""
+    outputs = module.scores(x[None]).shape[1]
+    configs = [getattr(part, "config", None) for part in module.modules()]
+    is_declared = any(
+        getattr(config, "problem_type", None) == "multi_label_classification"
+        and getattr(config, "num_labels", None) == outputs
+        for config in configs
+    )
+    if outputs > 1 and (module.ending in _SIGMOIDS or is_declared):
+        sign = (
+            f"It ends in a sigmoid over {outputs} outputs, as a multi-label model does"
+            if module.ending in _SIGMOIDS
+            else "Its configuration says that it is a multi-label model"
+        )
+        raise ExplainError(
+            f"{sign}. A study needs one class for each example: return the output of one label, with its two class "
+            "names."
+        )
+
+
 def gives_probabilities(module: Logits, inputs: Sequence[Tensor], declared: str | None) -> bool:
     """Whether the outputs are probabilities, although no softmax or sigmoid was seen, as in TorchScript."""
     scores = torch.cat([module.scores(x[None]) for x in inputs]).float()
-    if module.ending in _SIGMOIDS and scores.shape[1] > 1:
-        raise ExplainError(
-            f"It ends in a sigmoid over {scores.shape[1]} outputs, as a multi-label model does. A study needs one "
-            "class for each example: return the output of one label, with its two class names."
-        )
     in_range = bool(((scores >= 0) & (scores <= 1)).all())
     add_up = scores.shape[1] > 1 and torch.allclose(scores.sum(1), torch.ones(len(scores)), atol=1e-2)
     if module.ending or declared == "logits":

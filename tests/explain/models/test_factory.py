@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -179,6 +181,16 @@ def test_a_wrapped_model_is_weakened_and_stored_without_changing_the_original(wr
     assert not np.allclose(weak.probabilities([PICTURE]), expected, atol=1e-2)
 
 
+def configured_for_three_labels(finish):
+    model = Head(3, finish)
+    model.config = SimpleNamespace(problem_type="multi_label_classification", num_labels=3)
+    return model
+
+
+def test_one_label_of_a_multi_label_model_can_be_used():
+    assert load(configured_for_three_labels(lambda z: z[:, 1]), ["no", "yes"]).classes == ("no", "yes")
+
+
 def bound_to_the_original():
     model = Head(2, lambda z: z)
     forward = model.forward
@@ -190,6 +202,7 @@ def bound_to_the_original():
     ("model", "classes", "message"),
     [
         (Head(3, torch.sigmoid), "abc", "multi-label"),
+        (configured_for_three_labels(lambda z: z), "abc", "configuration says that it is a multi-label"),
         (Head(1, lambda z: z), ["price"], "predicts a number"),
         (Head(1, lambda z: 1 / (1 + (-z).exp())), "ab", "could be logits or probabilities"),
         (Head(2, lambda z: (z, z * 2)), "ab", "several tensors"),
