@@ -31,7 +31,7 @@ def read_numbers(
 
     A cell such as 1,234 has two readings. The other cells decide between them, and failing that `usual_marks`.
     """
-    readings = {cell: _readings(cell) for cell in dict.fromkeys(cells) if not is_missing_number(cell)}
+    readings = {cell: readings_of(cell) for cell in dict.fromkeys(cells) if not is_missing_number(cell)}
     marks = decimal_marks(readings)
     numbers = {}
     for cell, options in readings.items():
@@ -56,7 +56,7 @@ def read_numbers(
 
 
 def is_number(cell: str) -> bool:
-    return bool(_readings(cell))
+    return bool(readings_of(cell))
 
 
 def is_missing_number(cell: str) -> bool:
@@ -65,10 +65,10 @@ def is_missing_number(cell: str) -> bool:
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that these cells prove to be in use, as 0,5 proves the comma."""
-    return {next(iter(options)) for cell in cells if len(options := _readings(cell)) == 1}
+    return {next(iter(options)) for cell in cells if len(options := readings_of(cell)) == 1}
 
 
-def _readings(cell: str) -> dict[str, float]:
+def readings_of(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes a number of it."""
     if len(cell) > 100:
         return {}

@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from operator import itemgetter
 
+import numpy as np
+
 from explain.errors import ExplainError
-from explain.readers.cells import SUBTOTALS, TOTALS, header_key, is_empty, total_named
+from explain.readers.cells import header_key, is_empty
 from explain.readers.numbers import decimal_marks, is_missing_number, is_number, read_numbers
 from explain.readers.sheets import Sheet
+from explain.readers.totals import JUDGED_ROWS, SUBTOTALS, TOTALS, Verdict, judge, total_named
 
 MAX_ROWS = 5_000_000
 MAX_CELLS = 100_000_000
@@ -95,9 +98,10 @@ class RowReader:
 
     def __post_init__(self) -> None:
         self._kept: list[list[str]] = []
-        # What looks like totals or a note waits here, with the word for totals. It is data if data follows at once.
+        # What looks like totals or a note waits here, with the word for totals. It is kept if data follows at once.
         self._waiting: list[tuple[int, list[str], str]] = []
-        self._words_in_data: set[str] = set()
+        # For each word for totals, the rows that were kept although they start with it. They are judged at the end.
+        self._doubtful: dict[str, list[int]] = defaultdict(list)
         self._gaps = self._row_after_gap = 0
 
     def read(self, header_index: int) -> DataTable:
@@ -121,7 +125,35 @@ class RowReader:
                     self._look_at(number, row)
             self._store()
         self._skip_waiting()
+        if self._doubtful:
+            self._drop_totals_among_data()
         return self.table
+
+    def _drop_totals_among_data(self) -> None:
+        judged = {number: word for word, numbers in self._doubtful.items() for number in numbers[:JUDGED_ROWS]}
+        totals = []
+        for word, verdict in judge(
+            enumerate(self.sheet.rows(), self.sheet.first_row), {*self.table.rows}, judged
+        ).items():
+            numbers = self._doubtful[word]
+            where = f"{self.name}, {place_name(self.title, numbers[0])}"
+            if verdict == Verdict.UNCLEAR:
+                raise ExplainError(
+                    f"{where} starts with {word!r}, and could be data or the totals of the rows above it. Delete the "
+                    "rows of totals. If it is data, move it to the top or give it another word."
+                )
+            if verdict == Verdict.TOTALS:
+                totals += numbers
+            elif len(numbers) == 1:
+                self.table.remarks.append(
+                    f"{where} starts with {word!r}, but was read as data, since it does not add up the rows above it."
+                )
+        for number in sorted(totals):
+            self._skip(number, "a row of totals")
+        is_kept = np.isin(self.table.rows, totals, invert=True).tolist()
+        self.table.rows[:] = compress(self.table.rows, is_kept)
+        for cells in self.table.columns.values():
+            cells[:] = compress(cells, is_kept)
 
     def _next_batch(self, rows: Iterator[list[str]]) -> list[list[str]]:
         batch: list[list[str]] = []
@@ -152,7 +184,7 @@ class RowReader:
             self._row_after_gap = number + 1 if 2 * self._gaps <= number - self._header_row else 0
         elif (total := total_named(row) if self._width > 1 else "") in SUBTOTALS:
             self._skip(number, "a row of totals")
-        elif total and total not in self._words_in_data:
+        elif total and total not in self._doubtful:
             self._waiting.append((number, row, total))
         elif (number == self._row_after_gap or self._waiting or len(row) == 1) and self._may_be_note(row):
             self._waiting.append((number, row, ""))
@@ -165,18 +197,19 @@ class RowReader:
             if number == self._row_after_gap and all(word for _, _, word in self._waiting):
                 self._skip_waiting()
             for earlier, cells, word in self._waiting:
-                self._words_in_data.add(word)
-                self._keep(earlier, cells)
+                self._keep(earlier, cells, word)
             self._waiting.clear()
-            self._keep(number, row)
+            self._keep(number, row, total)
 
     def _may_be_note(self, row: list[str]) -> bool:
         return len(self.wanted) > 1 and is_empty(row[1:])
 
-    def _keep(self, number: int, row: list[str]) -> None:
+    def _keep(self, number: int, row: list[str], total: str) -> None:
         if len(row) <= self._width or is_empty(row[self._width :]):
             self.table.rows.append(number)
             self._kept.append(row + [""] * (self._width - len(row)))
+            if total:
+                self._doubtful[total].append(number)
         else:
             self._skip(number, "more cells than the header")
             self.first_overlong = (

@@ -2,11 +2,12 @@ import gzip
 import io
 import json
 import pickle
+import random
 import unicodedata
 import zipfile
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from explain.errors import ExplainError
@@ -52,6 +53,7 @@ SAVED_AS = {
         [*ROWS, ["Summe:", "", "12,0"], ["Mittelwert", "", 3], [], ["Quelle: wir"]], ";"
     ).encode(),
     "subtotals": delimited([*ROWS[:3], ["Total", "", 6], [], ROWS[3], ["Subtotal", "", 5], ROWS[4]]).encode(),
+    "a total in the middle": delimited([*ROWS[:3], ["Total", "", 6], *ROWS[3:]]).encode(),
     "fenced": f"```csv\n{delimited(ROWS)}```\n".encode(),
     "fenced JSON": f"```json\n{json.dumps([dict(zip(ROWS[0], r, strict=True)) for r in ROWS[1:]])}\n```".encode(),
     "accents as separate marks": unicodedata.normalize("NFD", delimited(ROWS)).encode(),
@@ -134,9 +136,53 @@ def test_a_category_that_is_called_like_a_total_is_data(newline):
     assert (table.columns["price"], table.skipped) == (list("1234"), [])
 
 
+@pytest.mark.parametrize("save", [lambda rows: delimited(rows, ";").encode(), workbook])
+@pytest.mark.parametrize(
+    ("middle", "end"),
+    [
+        ([["Total", 70, "3,5"]], []),
+        ([["Total", 70, "3,5"]], [["Total", 30, "1,5"]]),
+        ([["Summe:", 70, ""]], [["Summe:", 100, ""]]),
+        ([["Total", 70, "3,5"], ["Mean", "23,33", "1,17"]], [["Grand total", 100, 5]]),
+        ([["Total", "=SUM(B2:B4)", ""]], []),
+    ],
+)
+def test_totals_in_the_middle_are_known_by_their_figures(save, middle, end):
+    first, second = [["a", 10, "0,5"], ["b", 20, 1], ["c", 40, 2]], [["d", 25, 1], ["e", 5, "0,5"]]
+    table = read_table(save([["shop", "sales", "rate"], *first, *middle, *second, *end]), ["shop", "rate"])
+    assert (table.columns["shop"], table.numbers("rate")) == (list("abcde"), [0.5, 1, 2, 1, 0.5])
+    assert [reason for _, reason in table.skipped] == ["a row of totals"] * len(middle + end)
+
+
+def test_a_row_that_could_be_data_or_a_mean_is_named():
+    with pytest.raises(ExplainError, match="row 4 starts with 'average', and could be data or the totals"):
+        read_table(b"rating,stars\ngood,3\npoor,1\naverage,2\ngood,3\n", ["rating", "stars"])
+    assert len(read_table(b"rating,stars\naverage,2\ngood,3\npoor,1\ngood,3\n", ["rating", "stars"]).rows) == 4
+
+
+def test_a_lone_total_that_adds_nothing_up_is_data_with_a_remark():
+    table = read_table(b"text,label\nfine,4\ndull,1\ntotal,2\ngood,3\n", ["text", "label"], name="a.csv")
+    assert table.columns["text"] == ["fine", "dull", "total", "good"]
+    assert table.notes == [
+        "a.csv, row 4 starts with 'total', but was read as data, since it does not add up the rows above it."
+    ]
+
+
+@pytest.mark.parametrize("values", [(0, 1), (1, 5), (1, 500)])
+def test_a_common_category_is_not_lost_when_it_adds_up_by_chance(values):
+    for seed in range(30):
+        draw = random.Random(seed)
+        rows = [[draw.choice(["partial", "none", "total"]), draw.randint(*values)] for _ in range(60)]
+        assert len(read_table(delimited([["loss", "claims"], *rows]).encode(), ["loss", "claims"]).rows) == 60
+
+
 @given(st.lists(st.sampled_from(["a,1", "b,", "", "Total,2", "mean,3", "Text,Label", "note", "a,b,c", ",4"])))
 def test_no_row_vanishes_or_is_invented(lines):
-    table = read_table("\n".join(["text,label", *lines]).encode(), ["text", "label"], skip_overlong=True)
+    try:
+        table = read_table("\n".join(["text,label", *lines]).encode(), ["text", "label"], skip_overlong=True)
+    except ExplainError as error:
+        assume("could be data or the totals" not in str(error))
+        raise
     accounted = table.rows + [int(place.removeprefix("row ")) for place, _ in table.skipped]
     assert sorted(accounted) == [number for number, line in enumerate(lines, 2) if line]
 
