@@ -14,7 +14,7 @@ from explain.errors import ExplainError
 from explain.readers.cells import header_key, is_empty
 from explain.readers.numbers import decimal_marks, is_missing_number, is_number, read_numbers
 from explain.readers.sheets import Sheet
-from explain.readers.totals import JUDGED_ROWS, SUBTOTALS, TOTALS, Verdict, judge, total_named
+from explain.readers.totals import JUDGED_ROWS, SUBTOTALS, TOTALS, RowKind, judge, total_named
 
 MAX_ROWS = 5_000_000
 MAX_CELLS = 100_000_000
@@ -137,12 +137,12 @@ class RowReader:
         ).items():
             numbers = self._doubtful[word]
             where = f"{self.name}, {place_name(self.title, numbers[0])}"
-            if verdict == Verdict.UNCLEAR:
+            if verdict == RowKind.UNCLEAR:
                 raise ExplainError(
                     f"{where} starts with {word!r}, and could be data or the totals of the rows above it. Delete the "
                     "rows of totals. If it is data, move it to the top or give it another word."
                 )
-            if verdict == Verdict.TOTALS:
+            if verdict == RowKind.TOTALS:
                 totals += numbers
             elif len(numbers) == 1:
                 self.table.remarks.append(

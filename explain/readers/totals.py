@@ -23,7 +23,7 @@ JUDGED_ROWS = 20
 _readings = lru_cache(4096)(readings_of)
 
 
-class Verdict(IntEnum):
+class RowKind(IntEnum):
     DATA = auto()
     UNCLEAR = auto()
     TOTALS = auto()
@@ -39,7 +39,7 @@ def total_named(row: list[str]) -> str:
 
 def judge(
     rows: Iterable[tuple[int, list[str]]], kept: Container[int], doubtful: Mapping[int, str]
-) -> dict[str, Verdict]:
+) -> dict[str, RowKind]:
     """Whether each word marks totals, although data follows its rows. `doubtful` gives the word of each such row.
 
     A row is compared with the run of data that ends at it, and with all the data above it.
@@ -59,11 +59,11 @@ def judge(
     return {word: _overall(found) for word, found in verdicts.items()}
 
 
-def _overall(verdicts: list[Verdict]) -> Verdict:
+def _overall(verdicts: list[RowKind]) -> RowKind:
     """A common category now and then equals a sum by chance, so one such row among many proves nothing."""
-    if 2 * verdicts.count(Verdict.DATA) >= len(verdicts):
-        return Verdict.DATA
-    return Verdict.UNCLEAR if Verdict.DATA in verdicts else max(verdicts)
+    if 2 * verdicts.count(RowKind.DATA) >= len(verdicts):
+        return RowKind.DATA
+    return RowKind.UNCLEAR if RowKind.DATA in verdicts else max(verdicts)
 
 
 class _Tally:
@@ -85,29 +85,29 @@ class _Tally:
                 self.peaks[key] = max(self.peaks[key], abs(number))
                 self.decimals[key] = max(self.decimals[key], _decimals(number))
 
-    def verdict(self, row: list[str]) -> Verdict:
+    def verdict(self, row: list[str]) -> RowKind:
         (word_column, _), *others = filled = [(column, cell.strip()) for column, cell in enumerate(row) if cell.strip()]
         stands_among_numbers = self.counts[word_column, "."] == self.rows > 0
         # A workbook that a script wrote has no values for its formulas, which leaves the word alone in its row.
         has_formulas = not others or any(cell[0] == "=" for _, cell in others)
         if has_formulas or (stands_among_numbers and len(filled) < len(row)):
-            return Verdict.TOTALS
+            return RowKind.TOTALS
         # A zero is the sum of too many columns to be a sign.
         figures = [
             max(self._figure(column, mark, number) for mark, number in _readings(cell).items())
             for column, cell in others
             if any(_readings(cell).values())
         ]
-        return max(figures) if 2 * figures.count(Verdict.DATA) < len(figures) and self.rows > 1 else Verdict.DATA
+        return max(figures) if 2 * figures.count(RowKind.DATA) < len(figures) and self.rows > 1 else RowKind.DATA
 
-    def _figure(self, column: int, mark: str, number: float) -> Verdict:
+    def _figure(self, column: int, mark: str, number: float) -> RowKind:
         """A sum, mean or count is unclear if it could as well be one more value of the column."""
         key, decimals = (column, mark), _decimals(number)
         is_larger, rounding = abs(number) > self.peaks[key], 0.51 * 0.1**decimals if decimals else 0
         exact = (self.sums[key], self.sums[key] / (self.counts[key] or 1), *[self.rows] * is_larger)
         if not any(isclose(number, each, abs_tol=rounding) for each in exact):
-            return Verdict.DATA
-        return Verdict.TOTALS if is_larger or decimals > self.decimals[key] else Verdict.UNCLEAR
+            return RowKind.DATA
+        return RowKind.TOTALS if is_larger or decimals > self.decimals[key] else RowKind.UNCLEAR
 
 
 def _decimals(number: float) -> int:

@@ -37,7 +37,10 @@ def _read(found: Found, source: Source, options: ReadOptions) -> None:
     examples, places = [], []
     for file, table in options.tables(found, source, features):
         for index, name, part in options.kept_rows(found, table, file.part):
-            if not value_key(label := table.columns[options.label][index]):
+            label = table.columns[options.label][index]
+            # A row of units under the header has a dash for its label. Elsewhere a dash may be a class, beside a plus.
+            is_units = index == 0 and label == "-" and table.columns[options.label].count(label) == 1
+            if is_units or not value_key(label):
                 found.skip(name, "no label")
                 continue
             examples.append((label, name, part))

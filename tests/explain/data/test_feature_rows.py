@@ -80,6 +80,11 @@ def test_equal_rows_are_different_cases_whatever_their_labels(read):
     assert (len(dataset.train), dataset.held_out.labels.tolist().count(0), dataset.skipped) == (20, 5, ())
 
 
+def test_a_dash_in_a_row_of_units_is_no_class_unless_other_rows_have_it(read):
+    assert read("age,job,amount,risk\nyears,-,EUR,-\n1,a,1,good\n2,a,2,bad\n").classes == ("bad", "good")
+    assert len(read("age,job,amount,risk\n1,a,1,-\n2,a,2,+\n3,a,3,-\n").held_out) == 3
+
+
 MANY = "age,job,amount,risk\n" + "".join(f"{n},clerk,{n},{n % 2}\n" for n in range(300))
 
 
