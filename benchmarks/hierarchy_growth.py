@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 import explain
-from benchmarks.explain_models import WORDS, digits, sentences
+from benchmarks.explain_models import WORDS, digits, review_lstm, sentences
 from benchmarks.measuring import duration, timed
 from explain.modalities.image.networks import SmallCNN
 from explain.modalities.text.networks import TextCNN
@@ -18,6 +18,12 @@ def lstm(forget_bias: float, words: int) -> tuple[nn.Module, Tensor]:
     """With a forget bias of 1 a word's part fades, as is usual. With 3 it lasts to the end of any text."""
     model, texts = sentences(0, words, forget_bias=forget_bias)
     return model, texts[0]
+
+
+def trained_lstm(words: int) -> tuple[nn.Module, Tensor]:
+    """The built-in LSTM, trained on review sentences, and unseen sentences run together."""
+    classifier, texts = review_lstm()
+    return classifier.module, torch.cat([classifier.prepare(text).x for text in texts[:300]])[:words]
 
 
 def text_cnn(words: int) -> tuple[nn.Module, Tensor]:
@@ -33,8 +39,9 @@ def enlarged_digit(side: int) -> tuple[nn.Module, Tensor]:
 
 
 CASES: dict[str, tuple[Callable[[int], tuple[nn.Module, Tensor]], int, int]] = {
-    "LSTM, 200 and 2,000 words": (partial(lstm, 1), 200, 2000),
-    "LSTM that never forgets, 200 and 2,000 words": (partial(lstm, 3), 200, 2000),
+    "Trained LSTM, 200 and 2,000 words": (trained_lstm, 200, 2000),
+    "Random LSTM, 200 and 2,000 words": (partial(lstm, 1), 200, 2000),
+    "Random LSTM that never forgets, 200 and 2,000 words": (partial(lstm, 3), 200, 2000),
     "TextCNN, 200 and 2,000 words": (text_cnn, 200, 2000),
     "CNN, 28 × 28 and 89 × 89 pixels": (enlarged_digit, 28, 89),
 }

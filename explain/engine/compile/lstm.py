@@ -10,7 +10,7 @@ from torch import Tensor
 from explain.engine.compile.compiler import Compiler
 from explain.engine.compile.program import MEMBERS
 from explain.engine.compile.recurrence import Recurrence, Stretch
-from explain.engine.compile.steps import Concatenation, Reshape, View
+from explain.engine.compile.steps import Concatenation, Reshape, StridedView
 from explain.engine.trace import ops
 from explain.engine.trace.graph import Node
 from explain.engine.trace.ops import NoRuleError
@@ -82,7 +82,7 @@ def _compile(compiler: Compiler, input: Node, state: State, weights: list[Sequen
     steps, size, tokens = len(whole), hidden.shape[1], _tokens(compiler, input)
 
     def row(register: Hashable, number: int) -> Hashable:
-        return compiler.emit(View(torch.Size([size]), (1,), number * size), register, shape=(size,))
+        return compiler.emit(StridedView(torch.Size([size]), (1,), number * size), register, shape=(size,))
 
     def joined(parts: list[Hashable], shape: tuple[int, ...]) -> Hashable:
         return compiler.emit(Concatenation(-1), *parts, shape=shape) if len(parts) > 1 else parts[0]

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from explain.engine.compile.compiler import Compiler
-from explain.engine.compile.steps import Concatenation, Gather, Reshape, Step, View
+from explain.engine.compile.steps import Concatenation, Gather, Reshape, Step, StridedView
 from explain.engine.trace import ops
 from explain.engine.trace.graph import Node, Operation
 from explain.engine.trace.ops import NoRuleError
@@ -58,7 +58,7 @@ def _probe(operation: Operation, keeps_constants: bool) -> list[Step]:
 
     found = landed(numbers)
     if len(sizes) == 1 and all(t._base is numbers for t, node in zip(found, operation.outputs, strict=True) if node):
-        return [View(view.shape, view.stride(), int(view.storage_offset())) for view in found]
+        return [StridedView(view.shape, view.stride(), int(view.storage_offset())) for view in found]
     steps: list[Step] = []
     for index, shifted, output in zip(found, landed(numbers + 1), operation.outputs, strict=True):
         moved = shifted == index + 1

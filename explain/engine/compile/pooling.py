@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from explain.engine.compile.compiler import Compiler
 from explain.engine.compile.geometry import Geometry, tap_table
-from explain.engine.compile.steps import Gather, Maximum, Pool, Reshape, Total, Winners
+from explain.engine.compile.steps import Gather, Maximum, Pooling, Reshape, Total, Winners
 from explain.engine.trace import ops
 from explain.engine.trace.graph import Node
 from explain.engine.trace.ops import NoRuleError
@@ -32,7 +32,7 @@ def _average_pool(
         return compiler.linear(Reshape(input.value.shape), input)
     else:
         geometry = None
-    return compiler.linear(Pool(operation.call, axes, geometry, average=True), input)
+    return compiler.linear(Pooling(operation.call, axes, geometry, average=True), input)
 
 
 def _max_pool(
@@ -54,7 +54,7 @@ def _max_pool(
         return _maximum(compiler, input, range(-axes, 0))
     pool = getattr(functional, operation.name.removesuffix("_with_indices"))
     if not compiler.keeps_winners:
-        return compiler.nonlinear(Pool(lambda values: pool(values, *options), axes, geometry, average=False), input)
+        return compiler.nonlinear(Pooling(lambda values: pool(values, *options), axes, geometry, average=False), input)
     value, shape = input.value, operation.output.value.shape
     taps = tap_table(geometry, value.shape[-axes:], shape[-axes:], value.device)
     rows = functional.pad(value.flatten(-axes).flatten(0, -2).T, (0, 0, 0, 1), value=-torch.inf)

@@ -48,8 +48,8 @@ class Recurrence:
             cells.append(cell := torch.addcmul(new, forget, cell))
         offsets = (active + resting) * self._scale - (double - 1)
         self._biases = resting[:size] * (2 * resting[2 * size :] - 1)
-        half_output = gates[:, 3 * size :].sigmoid() / 2
-        self._by_step = list(zip(scaled, offsets, cells, self.hidden / 2, half_output, strict=True))
+        output = gates[:, 3 * size :].sigmoid()
+        self._by_step = list(zip(scaled, offsets, 2 * torch.stack(cells), self.hidden / 2, output, strict=True))
 
     @cached_property
     def _from_input(self) -> Tensor:
@@ -84,14 +84,15 @@ class Recurrence:
     def _run(
         self, span: slice, outside: Tensor, lacking: Tensor, hidden: Tensor, cell: Tensor
     ) -> tuple[Tensor, Tensor]:
-        states = torch.empty_like(lacking)
-        for part, lacks, out, recorded in zip(outside, lacking, states, self._by_step[span], strict=True):
-            gates, offsets, whole_cell, half_hidden, half_output = recorded
+        """The cells are carried doubled, so that their tanh too is a sigmoid, which takes a fraction of the time."""
+        states, cell = torch.empty_like(lacking), 2 * cell
+        for part, lacks, out, recorded in zip(outside, lacking.mul_(2), states, self._by_step[span], strict=True):
+            gates, offsets, whole_cell, half_hidden, output = recorded
             part += product(hidden, self._from_hidden)
             without = (gates - part).sigmoid_()
             change = part.add_(self._bias).sigmoid_().sub_(without)
             i, f, g = torch.addcmul(offsets, change, self._scale, out=change).chunk(3, 1)  # These are R + B.
-            cell = lacks.addcmul_(i, g).addcmul_(f, cell)
-            change = cell.tanh().add_((cell - whole_cell).tanh_())
-            hidden = torch.addcmul(half_hidden, change, half_output, out=out)
-        return states, cell
+            cell = lacks.addcmul_(i, g, value=2).addcmul_(f, cell)
+            change = cell.sigmoid().sub_((whole_cell - cell).sigmoid_())
+            hidden = torch.addcmul(half_hidden, change, output, out=out)
+        return states, cell / 2

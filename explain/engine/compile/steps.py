@@ -109,7 +109,7 @@ class Dense:
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class Pooling:
     """Maximum or average pooling of the values themselves."""
 
     func: Callable[[Tensor], Tensor]
@@ -217,7 +217,7 @@ class Reshape:
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class StridedView:
     """Any transposition, slice or broadcast: a view of the contiguous input."""
 
     shape: torch.Size

@@ -129,7 +129,7 @@ def _winners(step: steps.Winners, site: Site) -> PatchStep | None:
     return run
 
 
-def _pool(step: steps.Pool, site: Site) -> PatchStep | None:
+def _pool(step: steps.Pooling, site: Site) -> PatchStep | None:
     if (window := site.sliding(step.geometry)) is None or (not step.average and site.root_before is None):
         return None
     if step.average:
@@ -225,7 +225,7 @@ def _numbered_by_rows(site: Site, device: torch.device | None = None) -> Tensor:
     return from_rows(torch.arange(math.prod(site.before), device=device)[None], site.before, site.axis)
 
 
-def _rearrangement(step: steps.Reshape | steps.View, site: Site) -> PatchStep | None:
+def _rearrangement(step: steps.Reshape | steps.StridedView, site: Site) -> PatchStep | None:
     """A reshaping or transposition costs nothing if it keeps the rows and only moves the channels' axis."""
     axes = [axis for axis in range(-len(site.after), 0) if site.after[axis] == site.before[site.axis]]
     if not axes or math.prod(site.after) != math.prod(site.before):
@@ -237,7 +237,7 @@ def _rearrangement(step: steps.Reshape | steps.View, site: Site) -> PatchStep | 
     return None
 
 
-def _view(step: steps.View, site: Site) -> PatchStep | None:
+def _view(step: steps.StridedView, site: Site) -> PatchStep | None:
     index = step(torch.arange(math.prod(site.before), device=site.device)[None])[0]
     return _rearrangement(step, site) or _gather(steps.Gather(index, None, index.new_zeros(())), site)
 
@@ -281,12 +281,12 @@ MAKERS: dict[type, Callable[[Any, Site], PatchStep | None]] = {
     steps.Convolution: _convolution,
     steps.Dense: _dense,
     steps.Winners: _winners,
-    steps.Pool: _pool,
+    steps.Pooling: _pool,
     steps.Maximum: _maximum,
     steps.TwoTerm: _two_term,
     steps.Gather: _gather,
     steps.Reshape: _rearrangement,
-    steps.View: _view,
+    steps.StridedView: _view,
     steps.Sum: _joining,
     steps.Concatenation: _joining,
 }

@@ -60,8 +60,8 @@ def find_trunk(program: Program, units: Units) -> Trunk | None:
 
 
 def _is_linear(step: steps.Step) -> bool:
-    linear = (steps.Reshape, steps.View, steps.Dense, steps.Total)
-    return isinstance(step, linear) or (isinstance(step, steps.Pool) and step.average)
+    linear = (steps.Reshape, steps.StridedView, steps.Dense, steps.Total)
+    return isinstance(step, linear) or (isinstance(step, steps.Pooling) and step.average)
 
 
 def _fields_after(instruction: Instruction, known: dict[Hashable, Fields]) -> Fields | None:
@@ -72,7 +72,7 @@ def _fields_after(instruction: Instruction, known: dict[Hashable, Fields]) -> Fi
     if isinstance(step, steps.Concatenation) and step.axis != -3:
         return None
     joined = [reduce(np.logical_or, axis) for axis in zip(*(known[each] for each in instruction.inputs), strict=True)]
-    if isinstance(step, (steps.Convolution, steps.Pool, steps.Winners)):
+    if isinstance(step, (steps.Convolution, steps.Pooling, steps.Winners)):
         if step.geometry is None or len(step.geometry.kernel) != 2:
             return None
         return [_slid(field, step.geometry, axis, instruction.shape[2 + axis]) for axis, field in enumerate(joined)]
