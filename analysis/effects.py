@@ -17,7 +17,7 @@ from analysis.stats.formula import identifier
 from analysis.stats.mixed import Family, MixedModel
 from analysis.stats.pairing import FEW_ITEMS
 from analysis.trials import BlockData
-from analysis.wording import Subject, with_effect_verdicts, with_verdicts
+from analysis.wording import Quantity, with_effect_verdicts, with_verdicts
 
 LARGEST_INTERACTION = 4
 MAX_SIMPLE_CONTRASTS = 24
@@ -133,7 +133,7 @@ def analyze_measure(
         return None
     skipped = not primary and len(block.participant.names) > MANY_PARTICIPANTS
     why = f"a secondary measure has over {MANY_PARTICIPANTS} participants, with whom the two differ little"
-    tests, subject = Tests(measure, observations, why if skipped else None), Subject(measure.title, measure.kind)
+    tests, quantity = Tests(measure, observations, why if skipped else None), Quantity(measure.title, measure.kind)
     factors = [name for name, labels in observations.factors.items() if len(labels.names) > 1]
     families: list[list[tuple[str, tuple[str, str], dict[str, str]]]] = [
         [(name, pair, {}) for pair in _pairs(observations, name, reference)] for name in factors
@@ -147,7 +147,7 @@ def analyze_measure(
     contrasts = []
     for planned in families:
         family = [found for name, pair, at in planned if (found := tests.contrast({name: pair}, at))]
-        contrasts += [with_verdicts(each, subject, "two-sided", len(family)) for each in with_holm(family)]
+        contrasts += [with_verdicts(each, quantity, "two-sided", len(family)) for each in with_holm(family)]
     effects = [tests.effect(term) for term in terms_of(factors) if len(term) <= LARGEST_INTERACTION]
     adjusted = holm(np.array([effect.p for effect in effects], float)).tolist()
     effects = [replace(e, p_holm=None if e.p is None else p) for e, p in zip(effects, adjusted, strict=True)]
@@ -167,7 +167,7 @@ def analyze_measure(
         n_trials=len(observations.value),
         within=tuple(observations.within(observations.participant)),
         cells=_cells(block, measure, observations, kept),
-        effects=tuple(with_effect_verdicts(effect, subject, contrasts) for effect in effects),
+        effects=tuple(with_effect_verdicts(effect, quantity, contrasts) for effect in effects),
         contrasts=tuple(contrasts),
         formula=str(formula) if formula.random else None,
         models=tuple(models),

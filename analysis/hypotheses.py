@@ -14,14 +14,14 @@ from analysis.stats.estimates import ALPHA, Alternative, Estimate, holm
 from analysis.trials import BlockData
 from analysis.wording import (
     LEADS,
-    Subject,
+    Quantity,
     describe_evidence,
     describe_levels,
     describe_where,
     explain_interval,
     p_clause,
+    quantity_of_task,
     sentence_case,
-    subject_of_task,
 )
 
 
@@ -43,18 +43,18 @@ class Hypothesis:
     direction: Alternative = "two-sided"
     smallest_effect: float | None = None
 
-    def statement(self, subject: Subject) -> str:
+    def statement(self, quantity: Quantity) -> str:
         a, b = describe_levels(self.factor, *self.compare)
         how = {"greater": "higher", "less": "lower", "two-sided": "other"}[self.direction]
         where = describe_where(self.at)
-        text = f"{subject.noun or 'the result'} is {how} with {a} than with {b}{where}"
+        text = f"{quantity.noun or 'the result'} is {how} with {a} than with {b}{where}"
         if self.direction == "two-sided":
-            text = f"{subject.noun or 'the result'} differs between {a} and {b}{where}"
+            text = f"{quantity.noun or 'the result'} differs between {a} and {b}{where}"
         if self.versus:
-            text = f"{subject.noun} with {a} minus that with {b} is {how}{where} than{describe_where(self.versus)}"
+            text = f"{quantity.noun} with {a} minus that with {b} is {how}{where} than{describe_where(self.versus)}"
         text = f"{sentence_case(text)}{f' ({self.block})' if self.block else ''}."
         if self.smallest_effect:
-            text += f" The smallest effect of interest is {subject.scale.amount(self.smallest_effect)}."
+            text += f" The smallest effect of interest is {quantity.scale.amount(self.smallest_effect)}."
         return text
 
 
@@ -73,32 +73,32 @@ def judge(
             findings[n][verdict] = _finding(hypotheses[n], *tested[n], verdict, p_holm, p_equivalence, len(hypotheses))
     return tuple(
         HypothesisResult(
-            f"H{n}", each.statement(subject), each.block, each.measure, subject.kind, each.smallest_effect, found, own
+            f"H{n}", each.statement(quantity), each.block, each.measure, quantity.kind, each.smallest_effect, found, own
         )
-        for n, (each, (subject, found), own) in enumerate(zip(hypotheses, tested, findings, strict=True), start=1)
+        for n, (each, (quantity, found), own) in enumerate(zip(hypotheses, tested, findings, strict=True), start=1)
     )
 
 
 def _test(
     hypothesis: Hypothesis, tasks: Sequence[Task], blocks: Sequence[BlockData], with_excluded: bool
-) -> tuple[Subject, Contrast | None]:
+) -> tuple[Quantity, Contrast | None]:
     for task in tasks:
         if task.name == hypothesis.measure and name_key(hypothesis.block or task.dataset) == name_key(task.dataset):
             rows, pair = task.rows_by_method(None), _spelled(hypothesis.compare, task.method.names)
             found = contrast(task, rows, pair[0], pair[1], hypothesis.direction) if set(pair) <= set(rows) else None
-            return subject_of_task(task.name, task.kind, named=True), found
+            return quantity_of_task(task.name, task.kind, named=True), found
     for block in blocks:
         for measure, values in block.measures.items():
             if measure.name == hypothesis.measure and name_key(hypothesis.block or block.name) == name_key(block.name):
-                subject = Subject(measure.title, measure.kind)
+                quantity = Quantity(measure.title, measure.kind)
                 observations = block.observations(values, with_excluded | ~block.excluded)
                 if not observations or not {hypothesis.factor, *hypothesis.at} <= set(block.factors):
-                    return subject, None
+                    return quantity, None
                 pairs = {hypothesis.factor: hypothesis.compare}
                 pairs |= {name: (hypothesis.at[name], level) for name, level in hypothesis.versus.items()}
                 at = {name: level for name, level in hypothesis.at.items() if name not in pairs}
-                return subject, Tests(measure, observations).contrast(pairs, at, hypothesis.direction)
-    return Subject(hypothesis.measure, "number"), None
+                return quantity, Tests(measure, observations).contrast(pairs, at, hypothesis.direction)
+    return Quantity(hypothesis.measure, "number"), None
 
 
 def _spelled(names: Sequence[str], known: Sequence[str]) -> list[str]:
@@ -114,7 +114,7 @@ def _p_equivalence(tests: Sequence[TTest], smallest: float | None) -> float:
 
 def _finding(
     hypothesis: Hypothesis,
-    subject: Subject,
+    quantity: Quantity,
     found: Contrast | None,
     verdict: str,
     p: float,
@@ -127,7 +127,7 @@ def _finding(
         return Finding("untested", None, None, f"{lead}, it cannot be tested: {reason}.")
     smallest = hypothesis.smallest_effect
     low, high = test.ci95 if isinstance(test, TTest) else (0, 0)
-    within = f"within ±{subject.scale.amount(smallest or 0)}"
+    within = f"within ±{quantity.scale.amount(smallest or 0)}"
     if p < ALPHA:
         outcome, claim = (
             "supported",
@@ -144,7 +144,7 @@ def _finding(
         )
     else:
         outcome, claim = "not supported", "it is not supported, which does not show that the two are alike"
-    evidence = describe_evidence(found.difference, test, p, subject.scale, hypothesis.direction, family)
+    evidence = describe_evidence(found.difference, test, p, quantity.scale, hypothesis.direction, family)
     equivalence = f"; equivalence {p_clause(p_equivalence)}" if smallest and not p < ALPHA <= p_equivalence else ""
     remark = explain_interval(test, p, hypothesis.direction, family) * (outcome != "opposite")
     return Finding(

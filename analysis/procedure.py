@@ -20,7 +20,7 @@ from analysis.stats.estimates import Alternative
 from analysis.stats.factorial import Observations
 from analysis.summaries import check_bias, friedman_test, summarize_items, summarize_method
 from analysis.trials import BlockData, TrialData
-from analysis.wording import is_measure, subject_of_task, with_verdicts
+from analysis.wording import is_measure, quantity_of_task, with_verdicts
 
 # The ACD paper's question is a choice of two, so a table with no chance column still gets its chance line.
 KNOWN_CHANCE = {"choose_model": 0.5}
@@ -129,7 +129,7 @@ def _analyze(task: Task, reference: str | None, alternative: Alternative) -> Ana
     friedman, friedman_reason = friedman_test(task, rows)
     observations = Observations(task.participant.codes, task.item.codes, task.value, {"method": task.method})
     formula = design_formula(observations, "value")
-    subject = subject_of_task(task.name, task.kind)
+    quantity = quantity_of_task(task.name, task.kind)
     return Analysis(
         dataset=task.dataset,
         task=task.name,
@@ -142,7 +142,7 @@ def _analyze(task: Task, reference: str | None, alternative: Alternative) -> Ana
         reference=reference,
         alternative=alternative,
         methods=tuple(summarize_method(task, method, own) for method, own in rows.items()),
-        contrasts=tuple(with_verdicts(each, subject, alternative, len(family)) for each in family),
+        contrasts=tuple(with_verdicts(each, quantity, alternative, len(family)) for each in family),
         friedman=friedman,
         friedman_reason=friedman_reason,
         items=summarize_items(task, rows),

@@ -68,7 +68,7 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Subject:
+class Quantity:
     """What a verdict is about. With no `noun` it is a task's main outcome, on which a method does better or worse."""
 
     noun: str
@@ -88,14 +88,14 @@ class Subject:
         return f"{self.noun} {verb} {'higher' if higher else 'lower'} with {a} than with {b}"
 
 
-def subject_of_task(task: str, kind: Kind, named: bool = False) -> Subject:
+def quantity_of_task(task: str, kind: Kind, named: bool = False) -> Quantity:
     """`named` gives even a main outcome a noun."""
     main, _, measure = task.partition(":")
     if measure:
-        return Subject(NOUNS.get(measure, measure.replace("_", " ")), "seconds" if measure == "seconds" else kind)
+        return Quantity(NOUNS.get(measure, measure.replace("_", " ")), "seconds" if measure == "seconds" else kind)
     kind = "change" if main == "simulate" else kind
     nouns = {"share": "accuracy", "rank": "the reversed rank", "change": "the gain in accuracy"}
-    return Subject(nouns.get(kind, "the result") if named else "", kind)
+    return Quantity(nouns.get(kind, "the result") if named else "", kind)
 
 
 def p_value(p: float) -> str:
@@ -170,13 +170,13 @@ def explain_interval(test: TTest | Permutation, p: float, alternative: Alternati
     return f" The interval leaves out 0 because, unlike p, it is not adjusted for the {family} comparisons."
 
 
-def with_verdicts(contrast: Contrast, subject: Subject, alternative: Alternative, family: int) -> Contrast:
-    verdicts = {name: _verdict(contrast, name, subject, alternative, family) for name in LEADS}
+def with_verdicts(contrast: Contrast, quantity: Quantity, alternative: Alternative, family: int) -> Contrast:
+    verdicts = {name: _verdict(contrast, name, quantity, alternative, family) for name in LEADS}
     return replace(contrast, verdicts=verdicts)
 
 
-def _verdict(contrast: Contrast, name: str, subject: Subject, alternative: Alternative, family: int) -> Verdict:
-    (a, b), scale, lead = describe_levels(contrast.factor, contrast.a, contrast.b), subject.scale, LEADS[name]
+def _verdict(contrast: Contrast, name: str, quantity: Quantity, alternative: Alternative, family: int) -> Verdict:
+    (a, b), scale, lead = describe_levels(contrast.factor, contrast.a, contrast.b), quantity.scale, LEADS[name]
     if not (test := getattr(contrast, name)):
         if name == "new_examples":
             return Verdict(None, f"{lead}, nothing can be said: {contrast.new_items_reason}.")
@@ -184,9 +184,9 @@ def _verdict(contrast: Contrast, name: str, subject: Subject, alternative: Alter
         return Verdict(None, f"{a} minus {b} is {difference}, untested: {contrast.t_test_reason}.")
     p = test.p if test.p_holm is None else test.p_holm
     if p < ALPHA:
-        claim = subject.claim(a, b, contrast.difference > 0, future=name == "new_examples")
+        claim = quantity.claim(a, b, contrast.difference > 0, future=name == "new_examples")
     elif alternative == "two-sided":
-        claim = f"the data do not show a difference{f' in {subject.noun}' * bool(subject.noun)} between {a} and {b}"
+        claim = f"the data do not show a difference{f' in {quantity.noun}' * bool(quantity.noun)} between {a} and {b}"
     else:
         claim = f"the data do not show that {a} is {'better' if alternative == 'greater' else 'worse'} than {b}"
     evidence = describe_evidence(contrast.difference, test, p, scale, alternative, family)
@@ -194,19 +194,19 @@ def _verdict(contrast: Contrast, name: str, subject: Subject, alternative: Alter
     return Verdict(p < ALPHA, f"{lead}, {claim}{describe_where(contrast.at)} ({evidence}).{remark}", p)
 
 
-def with_effect_verdicts(effect: Effect, subject: Subject, contrasts: Sequence[Contrast]) -> Effect:
+def with_effect_verdicts(effect: Effect, quantity: Quantity, contrasts: Sequence[Contrast]) -> Effect:
     first, *others = effect.factors
     simple = [c for c in contrasts if c.factor == first and others and list(c.at) == others]
     shape = ""
     if 0 < len(simple) <= 4:
-        scale = subject.scale
+        scale = quantity.scale
         shape = " and ".join(
             f"{c.a} − {c.b} is {scale.signed(c.difference)}{scale.unit}{describe_where(c.at)}" for c in simple
         )
-    claim = f"{subject.noun} depends on {first}"
+    claim = f"{quantity.noun} depends on {first}"
     if others:
         together = " together" * (len(others) > 1)
-        claim = f"the effect of {first} on {subject.noun} depends on {' and '.join(others)}{together}"
+        claim = f"the effect of {first} on {quantity.noun} depends on {' and '.join(others)}{together}"
     verdicts = {}
     for name, lead in LEADS.items():
         if test := getattr(effect, name):

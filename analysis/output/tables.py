@@ -3,7 +3,7 @@
 from analysis.output.measure_tables import why_min_f
 from analysis.output.table import COUNT, Column, Table, decimal
 from analysis.results import Analysis
-from analysis.wording import TEST_NAMES, Scale, degrees, is_measure, p_clause, p_value, subject_of_task, task_title
+from analysis.wording import TEST_NAMES, Scale, degrees, is_measure, p_clause, p_value, quantity_of_task, task_title
 
 PAPER_TASKS = ("choose_model", "rank_trust")  # The ACD paper's two, for which its own tests are shown too.
 REASONS = {"t_test": "t-test", "permutation": "permutation test", "new_items": "new-items test"}
@@ -14,7 +14,7 @@ def heading(analysis: Analysis) -> str:
 
 
 def scale_of(analysis: Analysis) -> Scale:
-    return subject_of_task(analysis.task, analysis.kind).scale
+    return quantity_of_task(analysis.task, analysis.kind).scale
 
 
 def tables_of(analysis: Analysis) -> dict[str, Table]:

@@ -89,12 +89,12 @@ def responses_of(block: BlockData, measure: str, factor: str, levels: Sequence[s
     return Responses((task,), method.names, 0, False, None, None)
 
 
-def check_direction(effect: float, alternative: str | None, subject: str) -> None:
+def check_direction(effect: float, alternative: str | None, reference: str) -> None:
     """A one-sided test never finds an effect that goes the other way."""
     if effect * {"greater": 1, "less": -1}.get(alternative or "", 0) < 0:
         side, sign = ("above", "positive") if alternative == "greater" else ("below", "negative")
         raise AnalysisError(
-            f"The declared test is one-sided, for {subject} {side} the others, but the effect is {effect:+.3g}. "
+            f"The declared test is one-sided, for {reference} {side} the others, but the effect is {effect:+.3g}. "
             f"No sample size finds an effect in that direction. State a {sign} effect, or declare a two-sided test."
         )
 

@@ -111,15 +111,15 @@ class Scenario:
         return self.lead, 0.0
 
 
-def shares_of(measure: str, wrong_share: float, first_accuracy: float = FIRST_ACCURACY) -> dict[str, float]:
+def shares_of(measure: str, wrong_share: float) -> dict[str, float]:
     """The fields of a scenario that say which trials a measure of reliance is about."""
     right = 1 - wrong_share
     items, trials = {
         "over_reliance": (wrong_share, 1),
         "under_reliance": (right, 1),
-        "switch": (1, right * (1 - first_accuracy) + wrong_share * first_accuracy),
-        "rair": (right, 1 - first_accuracy),
-        "rsr": (wrong_share, first_accuracy),
+        "switch": (1, right * (1 - FIRST_ACCURACY) + wrong_share * FIRST_ACCURACY),
+        "rair": (right, 1 - FIRST_ACCURACY),
+        "rsr": (wrong_share, FIRST_ACCURACY),
     }.get(measure, (1, 1))
     return {"item_share": items, "trial_share": trials}
 

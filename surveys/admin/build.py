@@ -154,9 +154,7 @@ def accuracies(study: Study) -> list[dict[str, Any]]:
 
 
 def _uploaded_methods(study: Study) -> list[str]:
-    spec = study.spec
-    names = [name for name, method in spec.methods.items() if method.is_uploaded and name in spec.methods_in_use]
-    return names if study.state == Study.State.DRAFT else []
+    return study.spec.uploaded_methods if study.state == Study.State.DRAFT else []
 
 
 def _activities(study: Study) -> list[Activity]:

@@ -88,12 +88,7 @@ class Plan:
     @property
     def awaited(self) -> list[str]:
         """Methods whose results the researcher has yet to upload."""
-        methods = self.spec.methods.items()
-        return [
-            name
-            for name, method in methods
-            if method.is_uploaded and not method.file and name in self.spec.methods_in_use
-        ]
+        return [name for name in self.spec.uploaded_methods if not self.spec.methods[name].file]
 
     def views(self) -> Iterator[View]:
         for place, items in enumerate(self.items or []):

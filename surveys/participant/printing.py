@@ -18,8 +18,8 @@ from surveys.models import Participant, Stimulus, Study
 from surveys.participant.endings import end_screen, turned_away
 from surveys.participant.screens import consent_screen, inline_picture, screen
 from surveys.sequence import assignment_of, describe_levels, first_slots, sequence_for
+from surveys.spec.prolific_rules import screening_places
 from surveys.trials.checks import AttentionCheck, ComprehensionCheck
-from surveys.trials.questionnaire import Questionnaire
 from surveys.trials.rehearsal import Rehearsed, rehearse
 
 Screen = tuple[str, dict[str, Any]]
@@ -78,10 +78,9 @@ def _run(study: Study) -> Iterator[tuple[str, Screen]]:
 
 def _endings(study: Study) -> Iterator[tuple[str, Screen]]:
     spec, recruited = study.spec, bool(study.spec.recruitment.parameter)
-    questions = [each for block in spec.blocks if isinstance(block, Questionnaire) for each in block.questions]
     reachable = {
         State.COMPLETED: True,
-        State.SCREENED_OUT: any(question.screens for question in questions),
+        State.SCREENED_OUT: bool(screening_places(spec)),
         State.FAILED_COMPREHENSION: any(isinstance(block, ComprehensionCheck) for block in spec.blocks),
         State.FAILED_ATTENTION: (
             0 < spec.exclusions.stop_after_failures <= sum(isinstance(block, AttentionCheck) for block in spec.blocks)

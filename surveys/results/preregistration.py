@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from analysis.measures import OF_CLASSES, OF_NUMBERS
 from analysis.stats.crossed import FEWEST_ITEMS, FEWEST_PARTICIPANTS
-from analysis.wording import Subject, counted, subject_of_task
+from analysis.wording import Quantity, counted, quantity_of_task
 from surveys.models import Study
 from surveys.recruitment.flags import FLAGS
 from surveys.results.description import describe_design, describe_freezing
@@ -34,24 +34,24 @@ def preregistration(study: Study, power: list[str]) -> str:
     return "\n\n".join(parts)
 
 
-def _subject(outcome: Outcome) -> Subject:
+def _quantity(outcome: Outcome) -> Quantity:
     if measure := MEASURES.get(outcome.measure):
-        return Subject(measure.title, measure.kind)
+        return Quantity(measure.title, measure.kind)
     if "method" in outcome.factors and outcome.places:
-        return subject_of_task(
+        return quantity_of_task(
             outcome.measure,
             "share" if outcome.is_share else "rank" if "rank" in outcome.measure else "number",
             named=True,
         )
     kind = "share" if outcome.is_share else "number"
-    return Subject("time", "seconds") if outcome.measure == "seconds" else Subject(outcome.measure, kind)  # type: ignore[arg-type]
+    return Quantity("time", "seconds") if outcome.measure == "seconds" else Quantity(outcome.measure, kind)  # type: ignore[arg-type]
 
 
 def _hypotheses(study: Study) -> Iterator[str]:
     declared = study.spec.analysis
     for number, (given, each) in enumerate(zip(declared.hypotheses, declared_hypotheses(study), strict=True), start=1):
         sides = "two-sided" if each.direction == "two-sided" else "one-sided"
-        yield f"**H{number}.** {each.statement(_subject(resolve(study.spec, given)[0]))} The test is {sides}."
+        yield f"**H{number}.** {each.statement(_quantity(resolve(study.spec, given)[0]))} The test is {sides}."
     if declared.alternative != "two-sided":
         side = "better" if declared.alternative == "greater" else "worse"
         yield f"On each task's main outcome, {declared.reference} does {side} than each other method (one-sided)."

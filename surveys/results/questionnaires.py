@@ -15,7 +15,6 @@ from surveys.models import Participant, Study
 from surveys.results.responses import answers_by_block
 from surveys.results.roster import Entry
 from surveys.trials.question import Question
-from surveys.trials.questionnaire import Questionnaire
 
 Replies = Mapping[str, Mapping[str, Any]]
 """By the participant's code, then the question's name. A skipped question is absent."""
@@ -24,7 +23,7 @@ NUMBER = Scale("number")
 
 
 def replies_of(study: Study, kind: Participant.Kind) -> Replies:
-    blocks = _blocks(study)
+    blocks = study.spec.questionnaires
     replies: dict[str, dict[str, Any]] = defaultdict(dict)
     for number, place, answers in answers_by_block(study, kind, blocks):
         given = {reply.question.name: reply.value for reply in blocks[place].replies(answers)}
@@ -64,10 +63,6 @@ def questionnaire_section(questions: Sequence[Question], replies: Replies, entri
     texts = sum(len(values[q.name]) for q in questions if not q.kind.measured_as)
     paragraphs = [f"The export's free_text.csv has the {counted(texts, 'written answer')}."] if texts else []
     return Section("Questionnaires", paragraphs, [table for table in tables if table.rows])
-
-
-def _blocks(study: Study) -> dict[int, Questionnaire]:
-    return {place: block for place, block in enumerate(study.spec.blocks) if isinstance(block, Questionnaire)}
 
 
 def _scales(questions: Sequence[Question], people: list[tuple[str, Mapping[str, Any]]]) -> Iterator[tuple[Any, ...]]:

@@ -12,7 +12,7 @@ from analysis.measures import MeasureSpec
 from analysis.responses import Responses
 from analysis.stats.estimates import UNBOUNDED
 from analysis.trials import BlockData, Scoring, parse_trials
-from analysis.wording import subject_of_task, task_title
+from analysis.wording import quantity_of_task, task_title
 from surveys.models import Study
 from surveys.results.questionnaires import Replies
 from surveys.results.roster import Entry
@@ -51,13 +51,13 @@ def protocol_blocks(spec: StudySpec, entries: Sequence[Entry], responses: Respon
     levels = {entry.code: assignment_of(spec, entry.slot).levels for entry in entries}
     for task in responses.tasks:
         if task.dataset in spec.dataset_labels().values():
-            people, subject = task.participant, subject_of_task(task.name, task.kind, named=True)
+            people, quantity = task.participant, quantity_of_task(task.name, task.kind, named=True)
             own = {
                 name: Labels(np.array([order.index(levels[code][name]) for code in people.names])[people.codes], order)
                 for name, order in factors.items()
             }
             meaning = f"The outcome of {task.name} on {task.dataset}."
-            measures = {MeasureSpec(task.name, subject.noun, meaning, subject.kind, task.bounds): task.value}
+            measures = {MeasureSpec(task.name, quantity.noun, meaning, quantity.kind, task.bounds): task.value}
             name, unknown = f"{task_title(task.name)} on {task.dataset}, by factor", np.full(len(people), np.nan)
             yield BlockData(name, people, task.item, {METHOD: task.method} | own, measures, unknown, task.excluded, {})
 

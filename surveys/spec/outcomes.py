@@ -11,7 +11,6 @@ from surveys.schema import require
 from surveys.spec.analysis import DeclaredHypothesis
 from surveys.trials import Item, Trials
 from surveys.trials.question import Question
-from surveys.trials.questionnaire import Questionnaire
 
 if TYPE_CHECKING:
     from surveys.spec.study import StudySpec
@@ -74,7 +73,7 @@ def between_factors(spec: "StudySpec") -> dict[str, Sequence[str]]:
 
 
 def own_questions(spec: "StudySpec") -> list[Question]:
-    return [question for block in spec.blocks if isinstance(block, Questionnaire) for question in block.questions]
+    return [question for block in spec.questionnaires.values() for question in block.questions]
 
 
 def options_of(spec: "StudySpec", block: Trials, question: Question) -> Sequence[str]:

@@ -2,16 +2,11 @@
 
 from surveys.errors import StudyError
 from surveys.spec.study import StudySpec
-from surveys.trials.questionnaire import Questionnaire
 
 
 def screening_places(spec: StudySpec) -> list[int]:
     """The places of the blocks that can screen someone out."""
-    return [
-        place
-        for place, block in enumerate(spec.blocks)
-        if isinstance(block, Questionnaire) and any(question.screens for question in block.questions)
-    ]
+    return [place for place, block in spec.questionnaires.items() if any(each.screens for each in block.questions)]
 
 
 def broken_rules(spec: StudySpec) -> list[str]:

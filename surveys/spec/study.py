@@ -122,6 +122,10 @@ class StudySpec(SpecModel):
         return {place: block for place, block in enumerate(self.blocks) if isinstance(block, Trials)}
 
     @property
+    def questionnaires(self) -> dict[int, Questionnaire]:
+        return {place: block for place, block in enumerate(self.blocks) if isinstance(block, Questionnaire)}
+
+    @property
     def task_blocks(self) -> dict[int, Block]:
         """The blocks that ask about items, without those for practice."""
         return {place: block for place, block in enumerate(self.blocks) if block.is_task}
@@ -176,6 +180,11 @@ class StudySpec(SpecModel):
     @property
     def methods_in_use(self) -> list[str]:
         return list(dict.fromkeys(name for user in self.model_users.values() for name in user.methods))
+
+    @property
+    def uploaded_methods(self) -> list[str]:
+        """Those in use whose results the researcher computes elsewhere."""
+        return [name for name, method in self.methods.items() if method.is_uploaded and name in self.methods_in_use]
 
     @property
     def file_paths(self) -> list[str]:

@@ -131,15 +131,13 @@ class Renaming:
 
     def _measures(self, places: Collection[int], source: str, names: Names) -> None:
         """These measures of these blocks get new names, except where another block still asks their `source`."""
-        blocks = dict(enumerate(self.spec.blocks))
         still_asking = {
             place
-            for place, block in blocks.items()
+            for place, block in enumerate(self.spec.blocks)
             if place not in places and any(source in (each.name, each.scale) for each in _questions(block))
         }
-        questionnaires = {place for place, block in blocks.items() if isinstance(block, Questionnaire)}
         for hypothesis, before, outcome, _ in self.hypotheses:
-            about = set(outcome.places) or questionnaires
+            about = set(outcome.places or self.spec.questionnaires)
             if before.measure in names and about.intersection(places) and not about & still_asking:
                 hypothesis["measure"] = names[before.measure]
         if not still_asking:
