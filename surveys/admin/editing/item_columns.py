@@ -23,6 +23,8 @@ Cells = Mapping[str, Sequence[str]]
 
 SAMPLE_ROWS = 500
 LEAST_PROSE_WORDS = 4
+LEAST_REPEATS = 8
+"""With fewer repeats of the answers, a feature could match them by chance."""
 WORDS = {
     role: words.split()
     for role, words in {
@@ -83,7 +85,9 @@ def guess_columns(cells: Cells) -> dict[str, Any]:
     if guess["prediction"] and not guess["truth"]:  # Left among the features, it would give the answer away.
         alike = [header for header in left if {*left[header]} == {*cells[guess["prediction"]]}]
         guess["truth"] = alike[0] if len(alike) == 1 else ""
-    left = {header: column for header, column in left.items() if header not in (guess["id"], guess["truth"])}
+    answers = [cells[guess[role]] for role in ("truth", "prediction") if guess[role]]
+    copies = [header for header in left if any(_says_the_same(left[header], answer) for answer in answers)]
+    left = {header: column for header, column in left.items() if header not in (guess["id"], guess["truth"], *copies)}
     explaining = [header for header in left if _says(header, "explanation") and not _is_numeric(left[header])]
     prose = [header for header in left if _is_prose(left[header], 1 if header in explaining else LEAST_PROSE_WORDS)]
     features = [header for header in left if header not in prose and not _says(header, "bookkeeping")]
@@ -146,6 +150,14 @@ def _take_bars(left: dict[str, Any]) -> list[str]:
 
 def _says(header: str, role: str) -> bool:
     return any(word.removesuffix("s") in WORDS[role] or word in WORDS[role] for word in name_words(header))
+
+
+def _says_the_same(column: Sequence[str], answers: Sequence[str]) -> bool:
+    """Row for row, as a label's number does beside its name. Among the features it would give the answers away."""
+    if len(column) != len(answers) or len(classes := set(answers)) < 2:
+        return False
+    recoded = len(set(zip(column, answers, strict=True))) == len(set(column)) == len(classes)
+    return column == answers or (recoded and len(answers) - len(classes) >= LEAST_REPEATS)
 
 
 def _are_codes(column: Sequence[str]) -> bool:

@@ -77,3 +77,17 @@ def test_the_guess(row, expected, tmp_path):
     (tmp_path / "items.json").write_text(json.dumps(rows))
     for name in "items.csv", "items.json":
         assert guess_columns(sample_cells(tmp_path / name, name)) == NOTHING | expected
+
+
+def test_no_copy_of_the_answers_is_guessed_to_be_a_feature():
+    truth = ["no" if n % 3 else "yes" for n in range(12)]
+    cells = {
+        "age": [str(20 + n) for n in range(12)],
+        "owner": ["yes", "no"] * 6,
+        "truth": truth,
+        "repaid": truth,
+        "status": [str(int(each == "yes")) for each in truth],
+        "prediction": truth[::-1],
+        "output": truth[::-1],
+    }
+    assert guess_columns(cells)["input"] == {"table": ["age", "owner"]}
