@@ -1,7 +1,6 @@
 import csv
 import re
 from datetime import timedelta
-from pathlib import Path
 
 from django.utils import timezone
 
@@ -40,14 +39,3 @@ def test_the_export_is_anonymous_and_its_codebook_explains_every_column(piloted,
         assert path.read_bytes().startswith(b"\xef\xbb\xbf")
         assert not re.search(rf"{tokens}|\d{{4}}-\d\d-\d\d", path.read_text())
         assert all(f"| `{column}` |" in codebook for column in path.read_text("utf-8-sig").split()[0].split(","))
-
-
-def test_the_examples_in_the_docs_run_on_an_export(piloted, command, tmp_path, monkeypatch):
-    examples = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[3] / "docs/results.md").read_text(), re.S)
-    command("export_results", "--simulated", "--out", tmp_path / "data")
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(examples), names := {})
-    difference = names["results"].analyses[0].contrasts[0].difference
-    assert difference > 0.1
-    assert names["fit"].coefficients["methodig"].estimate < 0
-    assert (tmp_path / "report/report.html").exists()

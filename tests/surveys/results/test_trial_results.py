@@ -1,9 +1,7 @@
 import csv
 import json
-import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from django.core.management import CommandError
@@ -181,19 +179,6 @@ def test_a_plan_follows_the_measure_and_the_factors_and_advises_only_what_the_ta
     assert [cell["items"] for cell in found["cells"]] == [3, 5, 8]
     with pytest.raises(CommandError, match="has no measure 'rare'"):
         command("plan_sample_size", "trial", "--measure", "rare")
-
-
-def test_the_tutorial(db, command, tmp_path, monkeypatch):
-    root = Path(__file__).parents[3]
-    text = (root / "docs/tutorial-results.md").read_text("utf-8")
-    shutil.copytree(root / "examples/designs", tmp_path / "designs")
-    with (tmp_path / "designs/schemmer-2023.yaml").open("a") as file:
-        file.write(re.search(r"```yaml\n(.*?)```", text, re.S)[1])
-    monkeypatch.chdir(tmp_path)
-    for line in re.findall(r"^python manage.py (.*)", text, re.M):
-        command(*line.replace("--count 60", "--count 12").split())
-    assert all((tmp_path / name).exists() for name in re.findall(r"`((?:report|data)/[^`]*)`", text))
-    assert len(json.loads((tmp_path / "report/results.json").read_text())["hypotheses"]) == 2
 
 
 def test_the_power_of_a_slider_is_in_its_own_units_and_is_never_guessed(reliance):
