@@ -73,7 +73,7 @@ class ParticipantAdmin(ReadOnlyAdmin):
 @admin.register(Answer)
 class AnswerAdmin(ReadOnlyAdmin):
     study_path = "page__participant__study"
-    list_display = ["participant", "study", "page", "item", "method", "answer", "seconds", "answered_at"]
+    list_display = ["participant", "study", "page_number", "item", "method", "answer", "seconds", "answered_at"]
     list_filter = [StudyFilter]
     list_select_related = False
     sortable_by = ()
@@ -89,7 +89,8 @@ class AnswerAdmin(ReadOnlyAdmin):
     def study(self, answer: Answer) -> str:
         return answer.page.participant.study.slug
 
-    def page(self, answer: Answer) -> int:
+    @admin.display(description="page")
+    def page_number(self, answer: Answer) -> int:
         return answer.page.position + 1
 
     def item(self, answer: Answer) -> str:

@@ -51,3 +51,9 @@ def test_a_block_that_one_condition_gets_counts_only_its_people(make_study, admi
     funnel = admin_client.get(reverse("admin:study_participants", args=[study.pk])).context["funnel"]
 
     assert [(page.number, page.reached) for _, page in funnel] == [("1", 2), ("2", 1), ("2 to 3", 2)]
+
+
+def test_the_list_of_answers_gives_each_ones_page_as_a_number(make_study, admin_client):
+    make_study([RATING])
+    consent().finish()
+    assert '<td class="field-page_number">2</td>' in admin_client.get("/admin/surveys/answer/").text
