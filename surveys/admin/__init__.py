@@ -1,5 +1,1 @@
-"""The researcher's pages. Each module registers its own."""
-
-from surveys.schema import import_modules
-
-import_modules(__name__)
+"""The researcher's pages. Each module registers its own, when `site.admin_urls` imports it."""

@@ -7,6 +7,12 @@ for name, app in get_commands().items():
     load_command_class(app, name).create_parser("xaistudy", name).format_help()
 print(*{"torch", "matplotlib"} & sys.modules.keys())
 """
+LOAD_THE_PARTICIPANTS_PAGES = """
+import sys, surveys.participant.urls
+from django.template.loader import get_template
+get_template("surveys/participant/screen.html")
+print(*{"glmm", "matplotlib", "scipy", "torch"} & sys.modules.keys())
+"""
 
 
 def test_no_command_loads_torch_or_a_plotting_library_before_it_runs(tmp_path):
@@ -14,5 +20,4 @@ def test_no_command_loads_torch_or_a_plotting_library_before_it_runs(tmp_path):
 
 
 def test_the_participants_pages_load_no_statistics(tmp_path):
-    code = "import sys, surveys.participant.urls; print(*{'glmm', 'matplotlib', 'scipy', 'torch'} & sys.modules.keys())"
-    assert Installation(tmp_path / "home").python(code).split() == []
+    assert Installation(tmp_path / "home").python(LOAD_THE_PARTICIPANTS_PAGES).split() == []
