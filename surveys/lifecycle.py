@@ -54,16 +54,20 @@ def locked(study: Study) -> Iterator[None]:
         yield
 
 
-def create_study(spec: StudySpec, uploads: Mapping[str, Upload], owner: Researcher | None) -> Study:
+def create_study(
+    spec: StudySpec, uploads: Mapping[str, Upload], owner: Researcher | None, *, in_admin: bool = False
+) -> Study:
     require_rules_kept(spec)
-    return _create_draft(spec, uploads, owner)
+    return _create_draft(spec, uploads, owner, in_admin)
 
 
-def _create_draft(spec: StudySpec, uploads: Mapping[str, Upload], owner: Researcher | None) -> Study:
+def _create_draft(spec: StudySpec, uploads: Mapping[str, Upload], owner: Researcher | None, in_admin: bool) -> Study:
     with transaction.atomic():
         _require_free(spec.slug)
         _require_registered(spec)
-        study = Study.objects.create(slug=spec.slug, owner=owner, spec_json=json.dumps(spec.as_data()))
+        study = Study.objects.create(
+            slug=spec.slug, owner=owner, spec_json=json.dumps(spec.as_data()), edited_in_admin=in_admin
+        )
         _replace_files(study, uploads)
     return study
 
@@ -93,6 +97,30 @@ def edit_study(study: Study, spec: StudySpec, uploads: Mapping[str, Upload] | No
         study.slug, study.spec_json = spec.slug, json.dumps(data)
         study.save()
         _replace_files(study, after)
+
+
+def edit_in_admin(study: Study, spec: StudySpec, uploads: Mapping[str, Upload]) -> None:
+    with locked(study):
+        before = _settings(study)
+        edit_study(study, spec, uploads)
+        if _settings(study) != before:
+            study.edited_in_admin = True
+            study.save()
+
+
+def edit_from_file(study: Study, spec: StudySpec, uploads: Mapping[str, Upload], *, replace: bool) -> None:
+    """Give the study a study file's spec. Unless `replace` says so, that must not undo edits made in the admin."""
+    with locked(study):
+        before = _settings(study)
+        edit_study(study, spec, uploads)
+        if study.edited_in_admin and not replace and _settings(study) != before:
+            raise StudyError(
+                f"The study {study.slug!r} has been edited in the admin, and this file would undo those edits. "
+                f"To get a file that has them, run: dump_study {study.slug} --out FOLDER. "
+                "To load this file all the same, add --replace."
+            )
+        study.edited_in_admin = False
+        study.save()
 
 
 def forget_results_of(path: str) -> None:
@@ -132,7 +160,8 @@ def stop_study(study: Study, state: Study.State) -> None:
 
 
 def copy_study(study: Study, slug: str, owner: Researcher | None) -> Study:
-    return _create_draft(parse_spec(study.spec.as_data() | {"slug": slug}, stored=True), uploads_of(study), owner)
+    spec = parse_spec(study.spec.as_data() | {"slug": slug}, stored=True)
+    return _create_draft(spec, uploads_of(study), owner, study.edited_in_admin)
 
 
 def hand_over(study: Study, owner: Researcher) -> None:
@@ -170,6 +199,11 @@ def content_hash(study: Study) -> str:
     stimuli = sorted(study.stimuli.values_list("key", "prediction", drawn))
     content = [_design(json.loads(study.spec_json), uploads_of(study)), study.items_json, stimuli]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def _settings(study: Study) -> tuple[str, dict[str, Any]]:
+    data = study.spec.as_data()
+    return _design(data, uploads_of(study)), data["recruitment"]
 
 
 def _design(spec: dict[str, Any], uploads: Mapping[str, Upload]) -> str:

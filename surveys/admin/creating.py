@@ -44,7 +44,9 @@ class Start(forms.Form):
         raise NotImplementedError
 
     def create_from(self, data: dict[str, Any], uploads: Mapping[str, lifecycle.Upload]) -> Study:
-        return lifecycle.create_study(parse_spec(data | {"slug": self.cleaned_data["slug"]}), uploads, self.owner)
+        return lifecycle.create_study(
+            parse_spec(data | {"slug": self.cleaned_data["slug"]}), uploads, self.owner, in_admin=True
+        )
 
     def first_page(self, study: Study) -> str:
         return study_url(study, "configure")

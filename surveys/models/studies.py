@@ -59,6 +59,8 @@ class Study(models.Model):
     """What the build found worth telling the researcher, in sentences."""
     revision = models.UUIDField(default=uuid.uuid4)
     """Changes with every edit, so that work begun for an earlier spec is not applied to this one."""
+    edited_in_admin = models.BooleanField(default=False)
+    """Whether the admin has changed it since a study file was last loaded, so that loading one would lose work."""
     frozen_hash = models.CharField(max_length=64, blank=True)
     versions = models.JSONField(default=dict)
     """Of the software that built the stimuli."""

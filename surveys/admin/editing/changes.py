@@ -14,7 +14,7 @@ from surveys.admin.editing.uploads import keep, path_of
 from surveys.admin.editing.wording import in_form_words
 from surveys.building.precomputed import check_results
 from surveys.errors import USER_ERRORS, StudyError
-from surveys.lifecycle import edit_study, locked, uploads_of
+from surveys.lifecycle import edit_in_admin, locked, uploads_of
 from surveys.models import Study
 from surveys.schema import Holds
 from surveys.spec import StudySpec, parse_spec
@@ -98,7 +98,7 @@ def change_study(study: Study, change: Callable[[Data], None], files: Mapping[st
             old = before.get(study.spec.datasets[name].path) if name in study.spec.datasets else None
             if old and dataset.path in uploads and uploads[dataset.path].stored != old.stored:
                 with_new_file.append(name)
-        edit_study(study, changed(), uploads)
+        edit_in_admin(study, changed(), uploads)
 
 
 def free_path(spec: StudySpec, spot: Spot, key: str, file: UploadedFile) -> str:

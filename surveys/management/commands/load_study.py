@@ -21,6 +21,9 @@ class Command(StudyCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
         parser.add_argument("--open", action="store_true", help="freeze the study and let participants in")
+        parser.add_argument(
+            "--replace", action="store_true", help="load it even if that undoes edits made in the admin"
+        )
         parser.add_argument("--owner", help="the researcher who may see it in the admin, besides superusers")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -32,7 +35,7 @@ class Command(StudyCommand):
         code.register_all(spec, options["file"].parent)
         if study := Study.objects.filter(slug=spec.slug).first():
             check_reloaded_results(study, spec, uploads)
-            lifecycle.edit_study(study, spec, uploads)
+            lifecycle.edit_from_file(study, spec, uploads, replace=options["replace"])
             if owner:
                 Study.objects.filter(pk=study.pk).update(owner=owner)
         else:

@@ -8,6 +8,7 @@ from django.core.management import CommandError, call_command
 from PIL import Image
 
 import explain
+from surveys.admin.editing.changes import change_study
 from surveys.building.loading import load_classifier, load_dataset
 from surveys.models import Participant, Study
 from surveys.results.responses import answers_by_block
@@ -37,6 +38,26 @@ def test_a_dumped_folder_loads_as_the_same_study(study, tmp_path):
     file.write_text(file.read_text().replace("seed: 1", "seed: 2"))
     with pytest.raises(CommandError, match="has been opened"):
         run("load_study", file)
+
+
+@pytest.mark.parametrize("edit", [{"consent": "Approved by the board."}, {"recruitment": {"max_participants": 7}}])
+def test_loading_a_file_again_never_silently_undoes_edits_made_in_the_admin(make_trials, tmp_path, edit):
+    study = make_trials(open=False)
+    run("dump_study", "trial", "--out", tmp_path / "before")
+    change_study(study, lambda data: data.update(edit))
+    edited = study.spec
+
+    with pytest.raises(CommandError, match="edited in the admin"):
+        run("load_study", tmp_path / "before/trial.yaml", "--open")
+    assert (Study.objects.get().spec, Study.objects.get().state) == (edited, "draft")
+    run("dump_study", "trial", "--out", tmp_path / "after")
+    run("load_study", tmp_path / "before/trial.yaml", "--replace")
+    assert Study.objects.get().spec != edited
+
+    # A file that has the edits needs no option, and from then on the files lead again.
+    change_study(study, lambda data: data.update(edit))
+    run("load_study", tmp_path / "after/trial.yaml")
+    run("load_study", tmp_path / "before/trial.yaml")
 
 
 def test_a_missing_study_file_is_one_message(db):
