@@ -67,7 +67,7 @@ def _program(prediction: Prediction) -> Program | None:
     first, *others = program.instructions
     if not isinstance(first.step, Convolution) or any(first.inputs[0] in other.inputs for other in others):
         return None
-    return packed(program)
+    return packed(program, start=1)
 
 
 def _alters_gradients(graph: Graph) -> bool:

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from explain.engine.batches import budget, in_batches
 from explain.engine.blends import Blends
+from explain.engine.compile.packed import packed
 from explain.engine.compile.rules import compile_graph
 from explain.engine.compile.splits import NoSplit
 from explain.engine.sparse.windows import Windows
@@ -69,7 +70,7 @@ def perturbation(prediction: Prediction, reference: Any, keep: bool, dense: bool
         roots = dict(blends.empty_sources(graph).items())
     else:
         roots |= {node: node.value for operation in graph.operations for node in operation.outputs if node}
-    return Scorer(prediction, Windows(prediction, program, changes, roots, dense))
+    return Scorer(prediction, Windows(prediction, packed(program) if dense else program, changes, roots, dense))
 
 
 def direct_perturbation(blends: Blends, keep: bool) -> Scorer:

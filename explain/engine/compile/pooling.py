@@ -54,7 +54,9 @@ def _max_pool(
         return _maximum(compiler, input, range(-axes, 0))
     pool = getattr(functional, operation.name.removesuffix("_with_indices"))
     if not compiler.keeps_winners:
-        return compiler.nonlinear(Pooling(lambda values: pool(values, *options), axes, geometry, average=False), input)
+        return compiler.nonlinear(
+            Pooling(lambda values: pool(values, *options), axes, geometry, False, ceil_mode), input
+        )
     value, shape = input.value, operation.output.value.shape
     taps = tap_table(geometry, value.shape[-axes:], shape[-axes:], value.device)
     rows = functional.pad(value.flatten(-axes).flatten(0, -2).T, (0, 0, 0, 1), value=-torch.inf)

@@ -41,8 +41,19 @@ def uses_onednn(tensor: Tensor) -> bool:
 
 def folded(func: Callable[[Tensor], Tensor], axes: int, values: Tensor) -> Tensor:
     """Applies a function of (batch, channels, *axes) with the groups folded into the batch."""
-    result = func(channels_last(values.reshape(-1, *values.shape[-axes - 1 :])))
+    result = func(laid_out(values.reshape(-1, *values.shape[-axes - 1 :])))
     return result.unflatten(0, values.shape[: -axes - 1])
+
+
+def laid_out(batch: Tensor) -> Tensor:
+    """A batch of feature maps with the channels last.
+
+    Reshaping leaves a batch of one with a stride by which torch mistakes its layout, and would copy it twice.
+    """
+    batch = channels_last(batch)
+    if batch.ndim == 4 and len(batch) == 1:
+        return batch.permute(0, 2, 3, 1).squeeze(0).unsqueeze(0).permute(0, 3, 1, 2)
+    return batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +86,7 @@ class Convolution:
     groups: int
 
     @cached_property
-    def laid_out(self) -> Tensor:
+    def laid_out_weight(self) -> Tensor:
         return channels_last(self.weight)
 
     def followed_by(self, stage: Stage) -> "Convolution | None":
@@ -93,7 +104,7 @@ class Convolution:
     def __call__(self, values: Tensor) -> Tensor:
         axes, shape = self.weight.ndim - 2, self.geometry
         convolve = getattr(torch, f"conv{axes}d")
-        options = (self.laid_out, self.bias, shape.stride, shape.padding, shape.dilation, self.groups)
+        options = (self.laid_out_weight, self.bias, shape.stride, shape.padding, shape.dilation, self.groups)
         return folded(lambda batch: convolve(batch, *options), axes, values)
 
 
@@ -117,6 +128,7 @@ class Pooling:
     geometry: Geometry | None
     """None where the windows differ in size."""
     average: bool
+    ceil_mode: bool = False
 
     def __call__(self, values: Tensor) -> Tensor:
         return folded(self.func, self.axes, values)

@@ -6,7 +6,7 @@ sees both of two groups, the trunk's result for their union is the sum of its re
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import reduce
 
 import numpy as np
@@ -81,6 +81,6 @@ def _fields_after(instruction: Instruction, known: dict[Hashable, Fields]) -> Fi
 
 
 def _slid(field: NDArray[np.bool_], geometry: Geometry, axis: int, count: int) -> NDArray[np.bool_]:
-    along = Geometry.of(1, *(sizes[axis] for sizes in vars(geometry).values()))
+    along = Geometry.of(1, *(sizes[axis] for sizes in astuple(geometry)))
     taps = tap_table(along, (len(field),), (count,), torch.device("cpu")).numpy()
     return np.pad(field, ((0, 1), (0, 0)))[taps].any(1)
