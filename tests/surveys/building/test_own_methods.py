@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from django.core.management import CommandError, call_command
 from PIL import Image
 
@@ -189,9 +190,9 @@ def test_scores_computed_from_the_download_as_documented_match_the_built_in_meth
     monkeypatch.chdir(researcher.folder)
 
     def my_method(model, x, target):
-        return explain.attribute(model, x, "cd", targets=target).scores[0]
+        return torch.as_tensor(explain.attribute(model, x, "cd", targets=target).scores)
 
-    exec(documented("Classifier.load"), {"my_method": my_method})
+    exec(documented("Classifier.load"), {"input_x_gradient": my_method})
     with zipfile.ZipFile(researcher.folder / "examples.zip", "a") as archive:
         archive.write("scores.npz")
     study = researcher.load(IMAGE_MODELS, {"file": "examples.zip"})
