@@ -28,10 +28,14 @@ _PART_FIELDS: dict[str, Any] = {
     for kind in KINDS.values()
     for name in further_keys(kind)
 }
-ItemPart = create_model("ItemPart", __base__=SpecModel, **_PART_FIELDS)
+# These classes have no source, and pydantic would search every loaded module for their docstrings.
+ItemPart = create_model(
+    "ItemPart", __base__=SpecModel, __cls_kwargs__={"use_attribute_docstrings": False}, **_PART_FIELDS
+)
 NamedItemPart = create_model(
     "NamedItemPart",
     __base__=SpecModel,
+    __cls_kwargs__={"use_attribute_docstrings": False},
     name=(Name, Field(description="Its name in the conditions and the results. Participants never see it.")),
     **_PART_FIELDS,
 )
