@@ -1,19 +1,24 @@
 """What a release stored opens whole in this version.
 
 Each backup holds the open study `kept` on made-up texts and shapes, with simulated participants who took it over HTTP:
-six finished, and one is under way. Its results stand beside it. Each release adds a pair, and changes none.
-From 0.2.0 on, the study also has factors and a block of trials on imported items.
+six finished, and one is under way. Its results stand beside it. No pair is ever changed.
+From 0.2.0 on, the study also has factors and a block of trials on imported items. A name is the version, followed by the
+last migration where a version has had several. make_backup.py adds a pair.
 """
 
 import json
+import zipfile
 from pathlib import Path
 
 import pytest
 
+from surveys import migrations
+from surveys.backups.writing import FORMAT, MANIFEST
 from tests.services.installation import Installation
 from tests.services.people import Person
 from tests.services.stack import Stack
 
+BACKUPS = sorted(Path(__file__).parent.glob("*.zip"))
 BUILD_A_COPY = """
 from surveys import lifecycle
 from surveys.building import progress, running
@@ -41,7 +46,13 @@ def numbers(results, like):
     ] + [cell["mean"] for each in results.get("measures", ()) if each["block"] in blocks for cell in each["cells"]]
 
 
-@pytest.mark.parametrize("backup", sorted(Path(__file__).parent.glob("*.zip")), ids=lambda path: path.stem)
+def test_there_is_a_backup_in_todays_format():
+    latest = max(path.stem for path in Path(migrations.__file__).parent.glob("0*.py"))
+    manifests = [json.loads(zipfile.Path(backup, MANIFEST).read_text()) for backup in BACKUPS]
+    assert any(each["format"] == FORMAT and ["surveys", latest] in each["migrations"] for each in manifests)
+
+
+@pytest.mark.parametrize("backup", BACKUPS, ids=lambda path: path.stem)
 def test_a_stored_study_gives_its_results_goes_on_and_lends_its_models(backup, tmp_path):
     installation = Installation(tmp_path / "home")
     installation.command("restore", backup)
