@@ -2,15 +2,17 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 import requests
 
+from tests.docs.pages import PAGES, code_of
 from tests.services.installation import Installation
 from tests.services.processes import free_port, listens
-from tests.services.stack import BASE_ENVIRONMENT, ROOT
+from tests.services.stack import BASE_ENVIRONMENT, ROOT, SERVICES
 
 COMPOSE = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
 PASSWORDS = {"POSTGRES_PASSWORD": "one", "REDIS_PASSWORD": "two"}
@@ -29,6 +31,18 @@ def test_compose_accepts_the_files(overrides):
     services = json.loads(result.stdout)["services"]
     assert ("proxy" in services, "deploy" in services["worker"]) == (".https" in overrides, ".gpu" in overrides)
     assert services["web"]["environment"]["PUBLIC_URL"] == "https://studies.example.org"
+
+
+@pytest.mark.parametrize(
+    "command", [each for page in PAGES for each in code_of(page, "sh") if "docker compose" in each]
+)
+def test_compose_knows_the_options_and_services_of_the_manuals_commands(command):
+    action, options, rest = re.fullmatch(r"docker compose (\w+)((?: -\S+)*) ?(.*)", command).groups()
+    result = subprocess.run([*COMPOSE, action, *options.split(), "--help"], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert f"docker compose {action} " in result.stdout
+    named = re.findall(r"(\w+):", rest) if action == "cp" else rest.split()[: 1 if action in ("exec", "run") else None]
+    assert set(named) <= set(SERVICES)
 
 
 def test_compose_refuses_to_start_without_passwords():
