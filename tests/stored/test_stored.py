@@ -2,8 +2,8 @@
 
 Each backup holds the open study `kept` on made-up texts and shapes, with simulated participants who took it over HTTP:
 six finished, and one is under way. Its results stand beside it. No pair is ever changed.
-From 0.2.0 on, the study also has factors and a block of trials on imported items. A name is the version, followed by the
-last migration where a version has had several. make_backup.py adds a pair.
+From 0.2.0 on, the study also has factors and a block of trials on imported items. A name is the version, followed by
+the last migration where a version has had several. make_backup.py adds a pair.
 """
 
 import json
