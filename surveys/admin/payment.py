@@ -15,7 +15,7 @@ from surveys.admin.pages import confirm, download, render_page, reporting, study
 from surveys.admin.prolific_token import has_token
 from surveys.errors import USER_ERRORS, StudyError
 from surveys.models import Study
-from surveys.recruitment.accounts import accounts_of, accounts_table, bonus_list, record_paid_list
+from surveys.recruitment.accounts import accounts_of, accounts_table, bonus_list, doubt_about, record_paid_list
 from surveys.recruitment.earnings import apply_top_ups, money, top_ups
 from surveys.recruitment.erasure import purge_ids, purge_warning
 from surveys.recruitment.prolific.comparison import APPROVE, compare, comparison_table, owed_a_bonus
@@ -60,6 +60,7 @@ def payment(request: HttpRequest, study: Study) -> HttpResponse:
         "owed": {"people": len(owed), "cents": sum(each.owed_cents for each in owed), "list": bonus_list(owed)},
         "waiting": sum(bool(each.owed_cents) for each in accounts) - len(owed),
         "payments": payments.order_by("-pk"),
+        "doubt": doubt_about(study),
         "known": len(accounts),
         "completed": sum(account.completed for account in accounts),
         "search": search,

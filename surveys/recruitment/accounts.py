@@ -51,6 +51,16 @@ def accounts_of(study: Study) -> list[Account]:
     return [Account(each.participant, each.value, each.submission, paid.get(each.pk, 0)) for each in ids]
 
 
+def doubt_about(study: Study) -> str:
+    """Why the bonuses that seem to be owed may have been paid already, if there is such a reason."""
+    if "0.1.0" not in study.versions.get("xaistudy", "").split() or study.bonus_payments.exists():
+        return ""
+    return (
+        "This study was built with release 0.1.0, which kept no record of payments. "
+        "If you paid bonuses then, they are listed again. Record them as paid before you pay the rest."
+    )
+
+
 def accounts_table(accounts: Iterable[Account]) -> bytes:
     rows = (
         [each.recruitment_id, str(each.participant), each.outcome]

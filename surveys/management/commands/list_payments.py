@@ -7,7 +7,7 @@ from analysis.output import save_files
 from surveys.errors import StudyError
 from surveys.lifecycle import find_study
 from surveys.management.base import StudyCommand
-from surveys.recruitment.accounts import accounts_of, accounts_table, bonus_list
+from surveys.recruitment.accounts import accounts_of, accounts_table, bonus_list, doubt_about
 from surveys.recruitment.prolific.comparison import compare, payment_lists
 from surveys.recruitment.prolific.submissions import read_export, store_submissions
 
@@ -46,5 +46,7 @@ class Command(StudyCommand):
         save_files(lists, options["out"])
         self.stdout.write(f"Wrote {', '.join(lists)} to {options['out']}")
         if lists["bonuses.txt"]:
+            if doubt := doubt_about(study):
+                self.stdout.write(doubt)
             paid = f"record_bonuses {study.slug} {options['out'] / 'bonuses.txt'}"
             self.stdout.write(f"Once you have paid the bonuses, run: {paid}")

@@ -89,6 +89,20 @@ def test_the_two_records_are_compared_and_the_lists_written(study, tmp_path):
     ]
 
 
+def test_bonuses_from_before_payments_were_recorded_are_not_passed_off_as_surely_owed(study, admin_client, tmp_path):
+    def doubted():
+        call_command("list_payments", "trial", "--out", tmp_path, stdout=(out := io.StringIO()))
+        return ["no record of payments" in text for text in (out.getvalue(), admin_client.get(payment_url(study)).text)]
+
+    assert doubted() == [False, False]
+    study.versions = {"xaistudy": "0.1.0"}
+    study.save()
+    assert doubted() == [True, True]
+    (tmp_path / "paid.txt").write_text("done,0.50")
+    call_command("record_bonuses", "trial", tmp_path / "paid.txt")
+    assert doubted() == [False, False]
+
+
 def finish_with(pid, right_answers):
     visitor = consent(prolific_link(pid))
     visitor.to_question()
