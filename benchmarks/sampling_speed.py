@@ -242,6 +242,18 @@ def adult() -> str:
     )
 
 
+def noise(photographs: int = 2) -> Iterator[str]:
+    """The sampling error of the default number of samples on ResNet-18, from the gap between two seeds."""
+    classifier = from_hub("timm/resnet18.a1_in1k")
+    inputs = [classifier.prepare(Image.open(photograph_file(seed))).x for seed in range(photographs)]
+    for method, unit, parts in ("shap", 28, "8 × 8 blocks"), ("shap", 14, "16 × 16 blocks"), ("lime", 1, "superpixels"):
+        errors = []
+        for x in inputs:
+            a, b = (explain.attribute(classifier.module, x, method, unit=unit, seed=seed).scores for seed in (0, 1))
+            errors.append(f"{np.sqrt(np.mean((a - b) ** 2) / 2 / np.mean(a * b)):.0%}")
+        yield f"Sampling error of {method} on a photograph's {parts}: {', '.join(errors)}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", action="store_true", help="20 words and 49 blocks; takes a quarter of an hour")
@@ -255,6 +267,8 @@ def main() -> None:
                 print(f"| {name} | {row} |", flush=True)
     if TEST_DATA and arguments.only in "Adult":
         print(f"\n{adult()}")
+    if arguments.large and arguments.only in "Noise":
+        print("", *noise(), sep="\n")
 
 
 if __name__ == "__main__":

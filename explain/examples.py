@@ -46,7 +46,7 @@ def attribute_prepared(
     classifier: Classifier, prepared: Prepared, method: Method, targets: Sequence[int], in_blocks: bool = False
 ) -> Attribution:
     """Options that the method was not given are taken from the prepared input."""
-    suggested = {"unit": 1 if method.per_pixel and not in_blocks else prepared.unit}
+    suggested = {"unit": prepared.unit if in_blocks else method.own_unit(prepared.unit)}
     options: dict[str, Any] = {name: value for name, value in suggested.items() if name not in method.model_fields_set}
     if getattr(method, "background", None) is True and prepared.background is not None:
         options["background"] = prepared.background

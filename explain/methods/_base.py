@@ -53,6 +53,10 @@ class Method(Options):
     def suits(cls, modality: str) -> bool:
         return not cls.modalities or modality in cls.modalities
 
+    def own_unit(self, block: int) -> int:
+        """The `unit` at which participants see the method, given the side of the image's usual blocks."""
+        return 1 if self.per_pixel else block
+
     @abstractmethod
     def explain(self, probe: "Probe") -> Attribution: ...
 

@@ -30,10 +30,14 @@ _MEANS, _MEAN_WEIGHTS = (each[4:] for each in np.polynomial.legendre.leggauss(8)
 class SHAP(SubsetMethod):
     """Each unit's mean contribution over all the orders in which the units can be added."""
 
-    version = 1
+    version = 2
 
     background: bool | Numbers = False
     """For a table, rows to average over in place of the reference. In a study, `true` takes them from the data."""
+
+    def own_unit(self, block: int) -> int:
+        """A photograph's blocks interact so much that the samples suffice for only 8 x 8 of them."""
+        return 2 * block if block > 1 else 1
 
     def explain(self, probe: "Probe") -> Attribution:
         budget = self.budget(probe.units.count)

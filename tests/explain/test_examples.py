@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
+from PIL import Image
+from torch import nn
 
 from explain.errors import ExplainError
 from explain.examples import explain_example
+from explain.modalities.image.preparing import Crop
+from explain.models import Classifier
 from tests.explain.models.samples import squares, trained
 
 
@@ -27,6 +31,15 @@ def test_a_picture_is_explained_for_its_top_classes_with_the_prediction_first():
     assert explanation.class_names[0] == explanation.prediction == "NE"
     assert explanation.attribution.scores.shape == (4, 4, 4)
     np.testing.assert_array_equal(explanation.image, picture)
+
+
+@pytest.mark.parametrize(("in_blocks", "side"), [(False, 8), (True, 16)])
+def test_shap_cuts_a_photograph_into_few_blocks_unless_all_methods_must_share_theirs(in_blocks, side):
+    model = nn.Sequential(nn.AdaptiveAvgPool2d(2), nn.Flatten(), nn.Linear(12, 2))
+    classifier = Classifier(model, Crop(96, 96, (0.5,) * 3, (0.2,) * 3), ("cat", "dog"), {})
+    picture = Image.fromarray(np.random.default_rng(0).integers(256, size=(96, 96, 3), dtype=np.uint8))
+    explanation = explain_example(classifier, picture, "shap", target=0, in_blocks=in_blocks, samples=300)
+    assert explanation.attribution.scores.shape == (1, side, side)
 
 
 def test_a_given_target_is_explained_alone_and_by_the_users_own_method():
