@@ -10,6 +10,7 @@ import random
 import re
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import joblib
 import pandas as pd
@@ -262,7 +263,7 @@ def results(reader, lab):
 
 def paper_study(reader, lab):
     data = reader.folder / "examples/data"
-    stand_ins.write_treebank(data / "sst", lab.small_data, 1500, 1, 600)
+    stand_ins.write_treebank(data / "sst", lab.small_data, 1000, 1, 600)
     stand_ins.write_mnist(data / "mnist", lab.small_data, 300, 1000)
     shutil.copytree(lab.photographs, data / "imagenet/images")
     yield
@@ -307,6 +308,9 @@ def test_a_reader_can_follow_the_page(page, lab):
     with contextmanager(globals().get(page.lower().replace("-", "_"), nothing_more))(reader, lab):
         reader.follow(text_of(page))
     reader.stop_servers()
+    for file in map(Path, re.findall(r"^# (\S+\.py)$", "".join(code_of(page, "python")), re.M)):
+        imported = list((reader.folder / file.parent).glob(f"__pycache__/{file.stem}.*"))
+        assert imported or f"python {file}" in code_of(page, "sh"), f"{file} was saved, but nothing ran it."
 
 
 def test_commands_are_found_wherever_they_stand_and_one_that_fails_fails_its_page(lab):
