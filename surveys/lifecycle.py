@@ -157,6 +157,8 @@ def stop_study(study: Study, state: Study.State) -> None:
             raise StudyError(f"The study {study.slug!r} has not been opened.")
         study.state = state
         study.save()
+        if state == Study.State.CLOSED and study.participants.filter(state=Participant.State.WITHDRAWN).exists():
+            scrub_database()  # A withdrawal does not rewrite a large file, because participants would have to wait.
 
 
 def copy_study(study: Study, slug: str, owner: Researcher | None) -> Study:

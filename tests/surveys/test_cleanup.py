@@ -46,6 +46,20 @@ if connection.vendor == "sqlite":
             assert not any(secret in database_bytes() for secret in secrets)
         assert b"words of cat" in database_bytes()
 
+    def test_closing_a_study_removes_what_a_withdrawal_left_in_a_large_file(transactional_db, make_study, monkeypatch):
+        monkeypatch.setattr("surveys.recruitment.erasure.MB_REWRITTEN_ON_WITHDRAWAL", 0)
+        study = make_study([EVERY_TYPE], recruitment=PROLIFIC)
+        person = take_part("ann")
+        with closing(sqlite3.connect(connection.settings_dict["NAME"])) as other:
+            other.executescript(
+                "PRAGMA secure_delete = OFF; CREATE TABLE stray AS SELECT hex(zeroblob(50000)) || 'a stray copy' || "
+                "hex(zeroblob(50000)); DROP TABLE stray"
+            )
+        withdraw(person)
+        assert b"a stray copy" in database_bytes()
+        lifecycle.stop_study(study, Study.State.CLOSED)
+        assert b"a stray copy" not in database_bytes()
+
     def test_a_withdrawal_during_a_backup_is_scrubbed_when_the_backup_ends(transactional_db, make_study, monkeypatch):
         monkeypatch.setattr("surveys.cleanup.WAIT_FOR_READERS_MS", 10)
         monkeypatch.setattr("surveys.cleanup.RETRY_SECONDS", 0.1)
