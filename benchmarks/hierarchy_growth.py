@@ -54,7 +54,7 @@ def main() -> None:
     print("| ACD on | Small | Large | Growth |\n| --- | --- | --- | --- |")
     for title, (make, *sizes) in CASES.items():
         if only in title:
-            small, large = (timed(partial(explain.attribute, *make(size), "acd"), 1)[0] for size in sizes)
+            small, large = (timed(partial(explain.attribute, *make(size), "acd"), 4)[0] for size in sizes)
             print(f"| {title} | {duration(small)} | {duration(large)} | {large / small:.0f}× |", flush=True)
 
 

@@ -33,15 +33,18 @@ class Unions:
 
     def rows(self, pairs: Indices) -> np.ndarray:
         """(pairs, classes). A pair must have been scored before it is merged."""
-        unions, places = self._as_groups(pairs)
+        used, pairs = _renumbered(pairs)
+        unions, places = Groups.of([self._groups[number] for number in used]).unions(pairs)
         return self._scorer(unions, self._classes)[places]
 
     def merge(self, first: int, second: int) -> None:
         self._groups.append(self._groups[first] | self._groups[second])
 
-    def _as_groups(self, pairs: Indices) -> tuple[Groups, Indices]:
-        used, among_used = np.unique(pairs.ravel(), return_inverse=True)
-        return Groups.of([self._groups[number] for number in used]).unions(among_used.reshape(2, -1))
+
+def _renumbered(pairs: Indices) -> tuple[Indices, Indices]:
+    """The groups that are in any of the pairs, and the pairs as places among those."""
+    used, places = np.unique(pairs.ravel(), return_inverse=True)
+    return used, places.reshape(2, -1)
 
 
 class _Summed(Unions):
@@ -55,7 +58,7 @@ class _Summed(Unions):
         self, scorer: Scorer, groups: Sequence[frozenset[int]], classes: Sequence[int], windows: Windows, trunk: Trunk
     ) -> None:
         super().__init__(scorer, groups, classes)
-        self._program, self._stop = windows.program, trunk.stop
+        self._program, self._trunk = windows.program, trunk
         self._last = self._program.instructions[trunk.stop - 1]
         run = partial(windows, stop=trunk.stop)
         self._run_trunk = partial(scorer.collect, width=math.prod(self._last.shape), run=run, keep=to_numpy)
@@ -69,10 +72,8 @@ class _Summed(Unions):
 
     def rows(self, pairs: Indices) -> np.ndarray:
         if self._unknown.size:
-            unions, places = self._as_groups(self._unknown)
-            found = self._run_trunk(unions)[places] - self._empty - self._effects[self._unknown].sum(0)
-            for (first, second), interaction in zip(self._unknown.T.tolist(), found, strict=True):
-                self._interactions[first][second] = self._interactions[second][first] = interaction
+            for (first, second), found in zip(self._unknown.T.tolist(), self._interact(self._unknown), strict=True):
+                self._interactions[first][second] = self._interactions[second][first] = found
             self._unknown = self._unknown[:, :0]
         rows, [source] = np.empty((pairs.shape[1], len(self._classes))), self._program.graph.sources
 
@@ -84,12 +85,26 @@ class _Summed(Unions):
                     results[place] += self._interactions[first][second]
             with torch.inference_mode():
                 given = torch.from_numpy(results).to(source.value).view(-1, *self._last.shape)
-                logits = self._program.run({self._last.output: given}, self._stop, len(self._program.instructions))
+                logits = self._program.run(
+                    {self._last.output: given}, self._trunk.stop, len(self._program.instructions)
+                )
             rows[start:stop] = self._scorer.scores(logits.reshape(stop - start, -1), self._classes)
 
-        widest = max(math.prod(each.shape) for each in self._program.instructions[self._stop - 1 :])
+        widest = max(math.prod(each.shape) for each in self._program.instructions[self._trunk.stop - 1 :])
         in_batches(np.full(len(rows), 8 * widest), budget(source.value.device), fill)
         return rows
+
+    def _interact(self, pairs: Indices) -> np.ndarray:
+        """Only the positions that see both groups take part, so a large group is cut down to what those see."""
+        near = self._trunk.seen_by((self._reach[pairs[0]] & self._reach[pairs[1]]).any(0))
+        used, pairs = _renumbered(pairs)
+        parts = [self._groups[number] & near for number in used]
+        cut = np.flatnonzero([len(part) < len(self._groups[number]) for part, number in zip(parts, used, strict=True)])
+        # The effect of a part that was cut is that of its union with an empty group.
+        unions, places = Groups.of([*parts, ()]).unions(np.hstack([pairs, [cut, np.full(len(cut), len(parts))]]))
+        found, effects = self._run_trunk(unions)[places] - self._empty, self._effects[used]
+        effects[cut] = found[pairs.shape[1] :]
+        return found[: pairs.shape[1]] - effects[pairs].sum(0)
 
     def merge(self, first: int, second: int) -> None:
         """A third group's interactions with the two just add up, unless some position sees all three."""

@@ -37,6 +37,11 @@ class Trunk:
         masks = groups.masks(rows.shape[1] * columns.shape[1])[:, :-1].reshape(len(groups), rows.shape[1], -1)
         return (rows @ masks @ columns.T > 0).reshape(len(groups), -1)
 
+    def seen_by(self, positions: NDArray[np.bool_]) -> frozenset[int]:
+        """The units that some positions of the last feature map see."""
+        rows, columns = (field.astype(np.float32) for field in self.fields)
+        return frozenset(np.flatnonzero(rows.T @ positions.reshape(len(rows), -1) @ columns).tolist())
+
 
 def find_trunk(program: Program, units: Units) -> Trunk | None:
     """None unless the program reads an image, and all its paths meet in one feature map that a linear step sums up."""
