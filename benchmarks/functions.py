@@ -21,6 +21,20 @@ from explain.methods import METHODS, NAMES
 from explain.modalities.image.networks import SmallCNN
 
 
+def table_work(folder: Path, scale: int) -> Iterator[tuple[str, Callable[[], Any]]]:
+    features = [f"feature{number}" for number in range(10 * scale)]
+    numbers = np.random.default_rng(0).normal(size=(2000, len(features)))
+    rows = np.column_stack([numbers, numbers[:, 0] * numbers[:, 1] > numbers[:, 2]])
+    np.savetxt(folder / "rows.csv", rows, "%.3g", ",", header=",".join([*features, "label"]), comments="")
+    read = partial(read_dataset, folder / "rows.csv", features=features, label="label")
+    yield "`read_dataset` | 10 features", read
+    dataset = read()
+    yield "`train`, MLP | 10 features", partial(models.train, "mlp", dataset, seed=0)
+    mlp, row = models.train("mlp", dataset, seed=0), dataset.held_out.inputs[0]
+    for method in (name for name in NAMES if METHODS[name].suits("table")):
+        yield f"`explain_example`, {method} | 10 features", partial(explain_example, mlp, row, method)
+
+
 def work(folder: Path, scale: int) -> Iterator[tuple[str, Callable[[], Any]]]:
     table = write_reviews(folder / "reviews.csv", 2000 * scale)
     yield "`read_dataset` | 2,000 rows", partial(read_dataset, table)
@@ -37,11 +51,13 @@ def work(folder: Path, scale: int) -> Iterator[tuple[str, Callable[[], Any]]]:
         classifier = cnn if method == "lrp" else lstm
         yield f"`explain_example`, {method} | 20 words", partial(explain_example, classifier, text, method)
     for method in NAMES:
-        yield f"`attribute`, {method} | 28 × 28 pixels", partial(explain.attribute, network, image, method)
+        unit = 3 if method == "shap" else 1  # It takes at most 2,000 units.
+        yield f"`attribute`, {method} | 28 × 28 pixels", partial(explain.attribute, network, image, method, unit=unit)
     masks = np.random.default_rng(0).random((100 * scale, 32, 32)) < 0.2
     small = SmallCNN(3, 32, 32, 10), torch.randn(3, 32, 32)
     yield "`group_scores` | 100 groups", partial(explain.group_scores, *small, masks)
     yield "`render.draw`, acd | 20 words", partial(render.draw, explain_example(lstm, text, "acd"))
+    yield from table_work(folder, scale)
     for name in ("deletion", "top_phrases", "document_embeddings", "column_removal", "filter_removal"):
         classifier = lstm if name in ("deletion", "top_phrases") else cnn
         yield (

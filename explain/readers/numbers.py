@@ -12,6 +12,8 @@ SPREADSHEET_ERROR = re.compile(r"#([^\sa-z]+[!?]|N/?[AVDB]|Н/Д)")  # noqa: RUF
 """Such as #DIV/0! or #NV, in any language."""
 _SIGN = re.compile(r"^[\u2212\u2013]|^'(?=[-+])")
 _CURRENCY = re.compile(r"^([-+]?)[$€£¥₹] ?| ?[$€£¥₹]$")
+_PLAIN = re.compile(r"-?(?:[0-9]+(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?|0\.[0-9]{3})")
+"""Most cells are like this, and are read at once. Three decimals after another digit could be thousands."""
 _FORMS = {
     mark: re.compile(
         rf"(?P<sign>[-+]?)(?P<whole>\d*|[1-9]\d{{0,2}}(?P<gap>[{other} '’])(?:\d{{2,3}}(?P=gap))*\d{{3}})"
@@ -72,6 +74,8 @@ def readings_of(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes a number of it."""
     if len(cell) > 100:
         return {}
+    if _PLAIN.fullmatch(cell):
+        return dict.fromkeys("." if "." in cell else ".,", float(cell))
     text = unicodedata.normalize("NFKC", cell).strip().lower()
     text = re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", text)  # Accountants write -3 as (3) or 3-.
     text = _CURRENCY.sub(r"\1", _SIGN.sub(lambda sign: "" if sign[0] == "'" else "-", text))

@@ -115,6 +115,7 @@ class RowReader:
         self._take_header(header)
         self.table.columns.update({column: [] for column in self._places})
         self._openings = {name.strip()[:2].lower() for name in (*header, *map(header_key, header), *TOTALS, "")}
+        self._longest_opening = max(40, 2 * max(map(len, header)))  # A longer first cell is somebody's text.
         while batch := self._next_batch(rows):
             numbers = range(self.number - len(batch) + 1, self.number + 1)
             if self._are_ordinary(batch):
@@ -172,7 +173,8 @@ class RowReader:
         return not any(map(self._opens_oddly, set(map(itemgetter(0), rows))))
 
     def _opens_oddly(self, cell: str) -> bool:
-        return cell.lstrip('\ufeff" \xa0')[:2].lower() in self._openings
+        cell = cell.strip('\ufeff" \xa0')
+        return len(cell) <= self._longest_opening and cell[:2].lower() in self._openings
 
     def _look_at(self, number: int, row: list[str]) -> None:
         if len(row) == self._width and row[-1] and not self._waiting and not self._opens_oddly(row[0]):

@@ -53,7 +53,7 @@ class Vocabulary:
 
     def __call__(self, raw: str) -> Prepared:
         words = words_of(raw, self.unicode_words)
-        known = map(_composed, words) if self.unicode_words else words
+        known = map(_composed, words) if self.unicode_words and not raw.isascii() else words
         ids = [self._ids.get(word) or self._ids.get(word.lower(), UNKNOWN) for word in known]
         return Prepared(
             np.array(ids, dtype=np.int64), words, text=raw, unknown=tuple(number == UNKNOWN for number in ids)
