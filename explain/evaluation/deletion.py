@@ -33,13 +33,8 @@ def deletion_score(classifier: Classifier, raw: Any, explanation: Explanation) -
     prepared = classifier.prepare(raw)
     logits = classifier.logits(prepared.x[None])[0].numpy()
     target = int(logits.argmax()) if logits.argmax() in attribution.targets else attribution.targets[0]
-    if attribution.unit == 1 and prepared.unit > 1 and not attribution.levels:
-        # Scattered pixels disturb a model far more than blocks do, so all methods are scored on the same blocks.
-        blocks = attribution.scores
-        for axis in (1, 2):
-            blocks = np.add.reduceat(blocks, range(0, blocks.shape[axis], prepared.unit), axis)
-        attribution = replace(attribution, scores=blocks, unit=prepared.unit)
-    return _score(_curve(classifier, prepared, logits, target, attribution, explanation.contrast))
+    attribution = _in_usual_blocks(attribution, prepared)
+    return _score(_curves(classifier, prepared, logits, target, {"": attribution}, explanation.contrast)[""])
 
 
 def evaluate(sample: HeldOutSample, *, methods: list[str]) -> Findings:
@@ -53,20 +48,23 @@ def evaluate(sample: HeldOutSample, *, methods: list[str]) -> Findings:
         logits = classifier.logits(prepared.x[None])[0].numpy()
         target = int(logits.argmax())
         targets = [target, 1 - target] if contrast else [target]
+        attributions = {}
         for method in [method for method in methods if method not in refusals]:
             try:
-                attribution = attribute_prepared(classifier, prepared, sample.methods[method], targets, in_blocks=True)
+                attribution = attribute_prepared(classifier, prepared, sample.methods[method], targets)
             except ExplainError as error:
                 # Most often a method with no rule for this model, which should not cost the others their result.
                 refusals[method] = str(error)
                 curves.pop(method, None)
                 continue
-            curves[method].append(_curve(classifier, prepared, logits, target, attribution, contrast))
+            has_own_unit = "unit" in sample.methods[method].model_fields_set
+            attributions[method] = attribution if has_own_unit else _in_usual_blocks(attribution, prepared)
         if len(refusals) == len(methods):
             raise ExplainError(" ".join(dict.fromkeys(refusals.values())))
-        chance = attribute_prepared(classifier, prepared, RandomScores(), targets)
-        chance = replace(chance, scores=random.random(chance.scores.shape))
-        curves[CHANCE].append(_curve(classifier, prepared, logits, target, chance, contrast))
+        chance = attribute_prepared(classifier, prepared, RandomScores(), targets, in_blocks=True)
+        attributions[CHANCE] = replace(chance, scores=random.random(chance.scores.shape))
+        for method, curve in _curves(classifier, prepared, logits, target, attributions, contrast).items():
+            curves[method].append(curve)
 
     units = modality.units
     table = EvaluationTable(
@@ -87,6 +85,17 @@ def evaluate(sample: HeldOutSample, *, methods: list[str]) -> Findings:
     return [table], [Plot("lines", table.title, "Probability", [0, *PERCENTAGES.tolist()], means, x_label)]
 
 
+def _in_usual_blocks(attribution: Attribution, prepared: Prepared) -> Attribution:
+    """Scattered pixels disturb a model far more than blocks do, so all methods are scored on the same blocks."""
+    if prepared.unit == 1 or attribution.unit == prepared.unit or attribution.levels:
+        return attribution
+    scores = attribution.scores
+    for axis, size in enumerate(prepared.x.shape[1:], 1):
+        by_pixel = scores.take(np.arange(size) // attribution.unit, axis)
+        scores = np.add.reduceat(by_pixel, range(0, size, prepared.unit), axis)
+    return replace(attribution, scores=scores, unit=prepared.unit)
+
+
 def _order(attribution: Attribution, target: int, contrast: bool) -> NDArray[np.intp]:
     """Each unit's place in the queue for removal, on the unit grid."""
     row = attribution.targets.index(target)
@@ -99,20 +108,24 @@ def _order(attribution: Attribution, target: int, contrast: bool) -> NDArray[np.
     return np.lexsort(keys).argsort().reshape(scores.shape)
 
 
-def _curve(
+def _curves(
     classifier: Classifier,
     prepared: Prepared,
     logits: NDArray[Any],
     target: int,
-    attribution: Attribution,
+    attributions: dict[str, Attribution],
     contrast: bool,
-) -> NDArray[np.floating]:
-    """The target's probability with nothing removed, and then with each of the percentages."""
-    order, unit = _order(attribution, target, contrast), attribution.unit
-    counts = np.ceil(PERCENTAGES * order.size / 100)
-    masks = np.greater.outer(counts, order)
-    losses = explain.group_scores(classifier.module, prepared.x, masks, "occlusion", unit=unit, words=prepared.word_ids)
-    return softmax(np.vstack([logits, logits - losses]), axis=1)[:, target]
+) -> dict[str, NDArray[np.floating]]:
+    """For each method, the target's probability with nothing removed, and then with each of the percentages."""
+    curves = {}
+    for unit in {attribution.unit for attribution in attributions.values()}:
+        orders = {name: _order(each, target, contrast) for name, each in attributions.items() if each.unit == unit}
+        masks = np.vstack([np.greater.outer(np.ceil(PERCENTAGES * o.size / 100), o) for o in orders.values()])
+        options: dict[str, Any] = {"unit": unit, "words": prepared.word_ids}
+        losses = explain.group_scores(classifier.module, prepared.x, masks, "occlusion", **options)
+        for name, own in zip(orders, np.split(losses, len(orders)), strict=True):
+            curves[name] = softmax(np.vstack([logits, logits - own]), axis=1)[:, target]
+    return {name: curves[name] for name in attributions}
 
 
 def _score(curve: NDArray[np.floating]) -> float:

@@ -44,6 +44,17 @@ def test_a_photographs_pixel_scores_are_removed_in_the_blocks_that_other_methods
     assert deletion_score(classifier, picture, by_pixel) == deletion_score(classifier, picture, by_block)
 
 
+def test_coarser_scores_are_removed_in_those_blocks_too(monkeypatch):
+    monkeypatch.setattr(preparing, "unit_for", lambda pixels: 4)
+    classifier, picture = trained("mnist_cnn"), squares().held_out.inputs[0]
+    coarse = explain_example(classifier, picture, "shap")
+    assert coarse.attribution.unit == 8
+    fine = replace(coarse.attribution, scores=coarse.attribution.scores.repeat(2, 1).repeat(2, 2), unit=4)
+    assert deletion_score(classifier, picture, coarse) == deletion_score(
+        classifier, picture, replace(coarse, attribution=fine)
+    )
+
+
 def test_unsigned_scores_of_two_class_text_are_ranked_by_their_size():
     classifier, text = trained("lstm"), "a superb film"
     signed = explain_example(classifier, text, "occlusion")
