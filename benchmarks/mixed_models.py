@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import analysis
-from analysis.output.table import write_csv
+from analysis.output.table import csv_lines
 
 CROSSED = "(1 | participant) + (1 | item)"
 CASES = {
@@ -59,7 +59,9 @@ def lme4(columns: dict[str, Any], formula: str, family: str, precise: bool) -> t
     """Each coefficient's estimate and standard error, and the CPU seconds of a fit with the default settings."""
     with tempfile.TemporaryDirectory() as folder:
         with Path(folder, "data.csv").open("w", newline="") as file:
-            write_csv(file, [list(columns), *zip(*(each.tolist() for each in columns.values()), strict=True)])
+            file.writelines(
+                csv_lines([list(columns), *zip(*(each.tolist() for each in columns.values()), strict=True)])
+            )
         Path(folder, "fit.R").write_text(R)
         command = ["Rscript", "fit.R", "data.csv", formula, family, "precise" if precise else "default"]
         rows = [line.split() for line in subprocess.check_output(command, cwd=folder, text=True).splitlines()]

@@ -1,11 +1,10 @@
 """A table that holds plain values, and its forms: text cells, CSV and LaTeX."""
 
-import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, TextIO
+from typing import Any
 
 SIMULATED = "Simulated data"
 COUNT, SHARE = "{:,}".format, "{:.0%}".format
@@ -92,17 +91,20 @@ class Table:
         )
 
 
-def write_csv(file: TextIO, rows: Iterable[Iterable[Any]]) -> None:
+def csv_lines(rows: Iterable[Iterable[Any]]) -> Iterator[str]:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front. Numbers stay numbers."""
     for row in rows:
         cells = [_csv_text(cell) if isinstance(cell, str) else "" if cell is None else str(cell) for cell in row]
-        file.write(",".join(cells) + "\r\n")
+        yield ",".join(cells) + "\r\n"
 
 
 def csv_file(rows: Iterable[Iterable[Any]]) -> bytes:
+    return file_of(csv_lines(rows))
+
+
+def file_of(lines: Iterable[str]) -> bytes:
     """Starts with the byte-order mark, without which Excel misreads anything beyond ASCII."""
-    write_csv(out := io.StringIO(), rows)
-    return out.getvalue().encode("utf-8-sig")
+    return "".join(lines).encode("utf-8-sig")
 
 
 @lru_cache(1 << 14)

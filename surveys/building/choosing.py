@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from random import Random
 
 from explain.modalities import MODALITIES
@@ -98,10 +98,16 @@ class _Choice:
 
 
 def usable_examples(spec: DatasetSpec, artifact: Artifact) -> list[int]:
-    dataset, avoided = load_dataset(artifact.key), set(spec.avoid)
-    examples = [example for example, name in enumerate(dataset.held_out.names) if name not in avoided]
-    unsuitable = MODALITIES[dataset.modality].unsuitable(dataset.held_out.inputs, spec.min_words, spec.max_words)
-    return [example for example in examples if example not in unsuitable]
+    left_out, avoided = _unsuitable(artifact.key, spec.min_words, spec.max_words), set(spec.avoid)
+    names = load_dataset(artifact.key).held_out.names
+    return [example for example, name in enumerate(names) if name not in avoided and example not in left_out]
+
+
+@lru_cache(maxsize=8)
+def _unsuitable(key: str, min_words: int, max_words: int) -> frozenset[int]:
+    """Kept, since planning a sample size chooses the items many times over."""
+    dataset = load_dataset(key)
+    return frozenset(MODALITIES[dataset.modality].unsuitable(dataset.held_out.inputs, min_words, max_words))
 
 
 def _unsuitable_lengths(spec: DatasetSpec, artifact: Artifact) -> str:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from analysis.output.r_script import r_script
-from analysis.output.table import csv_file
+from analysis.output.table import csv_file, csv_lines, file_of
 from surveys.models import Study
 from surveys.results.description import describe_study
 from surveys.results.report import study_results
@@ -82,9 +82,9 @@ def export_files(answers: StudyAnswers) -> dict[str, bytes]:
 
 
 def _counted_and_all(name: str, table: Mapping[str, list[Any]]) -> dict[str, bytes]:
-    rows = list(zip(*table.values(), strict=True))
-    counted = (row for row, why in zip(rows, table["excluded"], strict=True) if not why)
-    return {f"{name}.csv": _csv(table, counted), f"{name}_all.csv": _csv(table, rows)}
+    lines = list(csv_lines(chain([table], zip(*table.values(), strict=True))))
+    counted = (line for line, why in zip(lines, ["", *table["excluded"]], strict=True) if not why)
+    return {f"{name}.csv": file_of(counted), f"{name}_all.csv": file_of(lines)}
 
 
 def _model_files(answers: StudyAnswers) -> dict[str, bytes]:
