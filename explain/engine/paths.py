@@ -10,15 +10,11 @@ from explain.engine.batches import budget, in_batches
 from explain.engine.blends import Blends, gradients
 from explain.engine.compile.packed import packed
 from explain.engine.compile.program import Program
-from explain.engine.compile.rules import compile_graph
-from explain.engine.compile.splits import NoSplit
 from explain.engine.compile.steps import Convolution
+from explain.engine.forward import LARGE_IMAGE, plain_program
 from explain.engine.trace.graph import Graph
 from explain.engine.trace.prediction import Prediction, to_numpy
-from explain.errors import ExplainError
 
-LARGE_IMAGE = 1 << 14
-"""From this many numbers in an image on, compiling the model saves more time than it takes."""
 _KEPT = 8
 """A backward pass needs every activation, so together they may take this many times the budget for one tensor."""
 _AT_A_TIME = 3
@@ -57,12 +53,7 @@ def _program(prediction: Prediction) -> Program | None:
     """The compiled model, if it is a large convolutional one whose gradients the program reproduces."""
     if not prediction.is_image or prediction.x.numel() < LARGE_IMAGE:
         return None
-    try:
-        graph = prediction.graph
-        if graph.branches or _alters_gradients(graph):
-            return None
-        program = compile_graph(graph, NoSplit())
-    except ExplainError:  # Calling the model directly needs no rules, and reports any real fault again.
+    if not (program := plain_program(prediction)) or _alters_gradients(program.graph):
         return None
     first, *others = program.instructions
     if not isinstance(first.step, Convolution) or any(first.inputs[0] in other.inputs for other in others):

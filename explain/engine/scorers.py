@@ -11,12 +11,10 @@ from torch import Tensor
 from explain.engine.batches import budget, in_batches
 from explain.engine.blends import Blends
 from explain.engine.compile.packed import packed
-from explain.engine.compile.rules import compile_graph
-from explain.engine.compile.splits import NoSplit
+from explain.engine.forward import plain_program
 from explain.engine.sparse.windows import Windows
 from explain.engine.trace.prediction import Prediction, finite, to_numpy
 from explain.engine.units import Groups
-from explain.errors import ExplainError
 
 
 class Scorer:
@@ -56,13 +54,9 @@ class Scorer:
 def perturbation(prediction: Prediction, reference: Any, keep: bool, dense: bool = False) -> Scorer:
     """The logits when everything but the group (`keep`), or else the group, is set to the reference."""
     blends = Blends(prediction, reference)
-    try:
-        graph = prediction.graph
-        program = None if graph.branches else compile_graph(graph, NoSplit())
-    except ExplainError:  # Calling the model directly needs no rules, and reports any real fault again.
-        program = None
-    if program is None:
+    if not (program := plain_program(prediction)):
         return direct_perturbation(blends, keep)
+    graph = program.graph
     references = {node: blends.reference(node.value).expand_as(node.value) for node in graph.sources}
     changes = {node: (node.value - value) * (1 if keep else -1) for node, value in references.items()}
     roots: dict[Hashable, Tensor] = {node: node.value for node in graph.sources}

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 
 from explain.data import Dataset
 from explain.engine.device import full_precision
+from explain.engine.forward import compiled_forward
 from explain.engine.trace.outputs import plain_python
 from explain.errors import ExplainError
 from explain.modalities import MODALITIES, Prepared, Preparer
@@ -29,6 +30,8 @@ Progress = Callable[[float], None]
 
 _SOURCES = ("built_in", "transformer", "factory")
 """The modules of this package whose `assemble` turns a recipe into a network and its preparer."""
+_WORTH_COMPILING = 16
+"""For fewer inputs, compiling a model takes longer than it saves."""
 _WAITING_BATCHES = 64
 _MOST_LOGITS = 4_000_000
 
@@ -117,11 +120,11 @@ class Classifier:
         self.outputs_for(dataset.classes if dataset else ())
         return self
 
-    def logits(self, batch: Tensor) -> Tensor:
-        """On the CPU, for a batch on any device."""
+    def logits(self, batch: Tensor, forward: Callable[[Tensor], Tensor] | None = None) -> Tensor:
+        """On the CPU, for a batch on any device. `forward` stands in for the module."""
         # TF32 would let a GPU's predictions differ from those that the explanations are computed for.
         with torch.no_grad(), full_precision(self.device), plain_python():
-            logits = self.module(batch.to(self.device)).float().cpu()
+            logits = (forward or self.module)(batch.to(self.device)).float().cpu()
         if not logits.isfinite().all():
             raise ExplainError("The model's output is not a finite number. Check its weights for NaN.")
         return logits
@@ -145,8 +148,12 @@ class Classifier:
     ) -> Iterator[tuple[list[int], NDArray[np.float32]]]:
         """Positions and their probabilities. With thousands of classes, those of all inputs would not fit in memory."""
         done = 0
+        first = self.prepare(inputs[0]).x if len(inputs) >= _WORTH_COMPILING else None
+        compiled = None if first is None else compiled_forward(self.module, first)
         for batch in self._batches(inputs):
-            yield list(batch), self.logits(torch.stack(list(batch.values()))).softmax(1).numpy()
+            stacked = torch.stack(list(batch.values()))
+            fits = first is not None and stacked.shape[1:] == first.shape
+            yield list(batch), self.logits(stacked, compiled if fits else None).softmax(1).numpy()
             done += len(batch)
             if progress:
                 progress(done / len(inputs))

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from torch import nn
 
 import explain
-from explain.engine import batches, paths
+from explain.engine import batches, forward, paths
 from explain.engine.compile import winograd
 from explain.engine.compile.geometry import Geometry
 from explain.engine.compile.steps import Convolution
@@ -62,3 +62,20 @@ def test_winograds_convolution_equals_torchs(shape):
     fast = winograd.Winograd(Convolution(layer.weight, layer.bias, Geometry.of(2, 3, 1, 1, 1), 1), rectify=True)
     for some in (batch, batch[:1], torch.cat([batch, batch])):
         assert_allclose(fast(some), layer(some).relu(), atol=2e-5)
+
+
+@pytest.mark.parametrize("seed", range(12))
+@torch.no_grad()
+def test_the_compiled_forward_pass_has_the_models_logits(monkeypatch, seed):
+    monkeypatch.setattr(forward, "LARGE_IMAGE", 0)
+    model, x = random_cnn(seed)
+    batch = torch.randn(3, *x.shape)
+    compiled, expected = forward.compiled_forward(model.float(), x.float()), model(batch.clone())
+    for size in (3, 1):
+        assert_allclose(compiled(batch[:size]), expected[:size], atol=1e-5)
+
+
+def test_a_model_that_decides_by_its_data_has_no_compiled_forward_pass(monkeypatch):
+    monkeypatch.setattr(forward, "LARGE_IMAGE", 0)
+    model = Net(lambda net, x: net.head((x * (x > 0)).flatten(1)), head=nn.Linear(4, 2))
+    assert forward.compiled_forward(model, torch.randn(1, 2, 2)) is None
