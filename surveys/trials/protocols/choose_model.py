@@ -1,10 +1,14 @@
 """Which of two models is more accurate? Singh, Murdoch and Yu (2019), section 4.3.1."""
 
+import itertools
+import math
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from django.utils.translation import gettext, gettext_noop
+from numpy.typing import NDArray
 from pydantic import Field
 
 from surveys.design import Cell, balanced_draws
@@ -19,6 +23,8 @@ from surveys.trials.questions.prompt import Prompt, Value
 from surveys.trials.screen import Panel, Row
 
 SIDES = ("A", "B")
+_PAPERS_ITEMS = 3
+"""The paper chose so many pairs by disagreement alone."""
 
 
 class ChooseModel(ExplanationBlock):
@@ -60,17 +66,16 @@ class ChooseModel(ExplanationBlock):
             )
         only_strong, only_weak = strong_right & ~weak_right, weak_right & ~strong_right
         count = self.items + self.practice
+
+        def only_for(first: str, second: str, is_right: NDArray[Any]) -> tuple[list[int], int]:
+            examples = [example for example in pool.by_disagreement(first, second) if is_right[example]]
+            return _of_several_classes(examples, pool.predictions[first].truth, count), count
+
         # One example for each model, so that counting right predictions does not answer the question.
         halves = pool.take(
             {
-                f"that only {strong} gets right": (
-                    [e for e in pool.by_disagreement(strong, weak) if only_strong[e]],
-                    count,
-                ),
-                f"that only {weak} gets right": (
-                    [e for e in pool.by_disagreement(weak, strong) if only_weak[e]],
-                    count,
-                ),
+                f"that only {strong} gets right": only_for(strong, weak, only_strong),
+                f"that only {weak} gets right": only_for(weak, strong, only_weak),
             },
             advice=", or weaken the second model further",
         )
@@ -115,6 +120,16 @@ class ChooseModel(ExplanationBlock):
         for answer in answers:
             side = answer.page.facts["strong"]
             yield Measure(answer, answer.page.method, int(answer.value["choice"] == side), side=side)
+
+
+def _of_several_classes(examples: list[int], truth: NDArray[Any], count: int) -> list[int]:
+    """The same order, but that once a class has half of `count`, its further examples come last.
+
+    A weakened model tends to fail on one class. If every question showed that, the predictions would give it away.
+    """
+    most = max(_PAPERS_ITEMS, math.ceil(count / 2))
+    seen: dict[int, Iterator[int]] = defaultdict(itertools.count)
+    return sorted(examples, key=lambda example: next(seen[truth[example]]) >= most)
 
 
 def _name(side: str) -> str:
