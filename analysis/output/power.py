@@ -39,10 +39,11 @@ def assumptions(plan: PowerPlan) -> str:
     shares = {
         "participants": scenario.participant_share,
         "items": scenario.item_share,
-        "trials of those": scenario.trial_share,
+        "trials on them": scenario.trial_share,
     }
     if used := [f"{value:.0%} of the {name}" for name, value in shares.items() if value < 1]:
-        share += f"The comparison rests on {' and '.join(used)}. "
+        share += f"Only {' and '.join(used)} count towards this comparison. "
+    margin = max(cell.margin for cell in plan.cells)
     family = "all pairs" if scenario.all_pairs else "comparisons with the reference"
     if scenario.other_tests:
         family = f"{scenario.other_tests + 1} hypotheses"
@@ -55,7 +56,7 @@ def assumptions(plan: PowerPlan) -> str:
         f"Power is how often a given comparison is significant with the right sign "
         f"({'one' if scenario.one_sided else 'two'}-sided, "
         f"5% level, Holm-adjusted over {family}) in "
-        f"{plan.studies:,} simulated studies, to within about {100 * plan.studies**-0.5:.1f} points."
+        f"{plan.studies:,} simulated studies, to within about {100 * margin:.1f} points."
     )
 
 
@@ -68,17 +69,23 @@ def advice(plan: PowerPlan) -> list[str]:
             "effect is mostly noise: state the smallest effect that would matter instead."
         )
     for verdict, lead in VERDICTS.items():
-        enough = [
-            (n, items) for items in _items(plan) if items not in plan.impossible and (n := plan.needed(items, verdict))
-        ]
-        if enough:
-            sizes = "; ".join(f"{counted(n, 'participant')} with {counted(items, 'item')}" for n, items in enough)
-            sentences.append(f"{lead}, {TARGET:.0%} power takes: {sizes}.")
+        enough = {items: n for items in _items(plan) if (n := plan.needed(items, verdict))}
+        now, later = (_sizes(enough, plan, impossible) for impossible in (False, True))
+        if now:
+            sentences.append(f"{lead}, {TARGET:.0%} power takes: {now}.")
         elif possible := [cell for cell in plan.cells if cell.items not in plan.impossible]:
             best = max(getattr(cell, verdict) for cell in possible)
-            sentences.append(f"{lead}, none of these sizes reaches {TARGET:.0%} power; the best has {best:.0%}.")
+            which = "the sizes that the block can have" if plan.impossible else "these sizes"
+            sentences.append(f"{lead}, none of {which} reaches {TARGET:.0%} power; the best has {best:.0%}.")
+        if later and not now:
+            sentences.append(f"{lead}, with more items than the block can have now, it would take: {later}.")
     sentences += [f"The block cannot have {counted(n, 'item')}: {why}." for n, why in plan.impossible.items()]
     return sentences + [plan.remark] * bool(plan.remark)
+
+
+def _sizes(participants: dict[int, int], plan: PowerPlan, impossible: bool) -> str:
+    sizes = ((n, items) for items, n in participants.items() if (items in plan.impossible) == impossible)
+    return "; ".join(f"{counted(n, 'participant')} with {counted(items, 'item')}" for n, items in sizes)
 
 
 def power_tables(plan: PowerPlan) -> dict[str, Table]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
+from scipy.special import ndtri
 
 from analysis.errors import AnalysisError
 from analysis.planning.simulation import AnswerLayout, Scenario, lay_out, simulate
@@ -16,7 +17,9 @@ from analysis.stats.pairing import Pairing, Sample, pair
 PARTICIPANTS = (10, 20, 30, 40, 60, 80, 120, 160, 240, 320)
 ITEMS = (3, 5, 10, 20, 40)
 STUDIES = 500
-FITTED_STUDIES = 8  # at each size
+FITTED_STUDIES = (8, 200)  # the fewest and the most at each size
+FITTED_ANSWERS = 3_000_000  # over all sizes, which takes about a second
+FIT_COST = 5000  # Starting a fit takes as long as fitting this many answers.
 TARGET = 0.8
 MAX_ANSWERS = 2_000_000  # in one simulated study
 MAX_CELLS = 200
@@ -32,6 +35,8 @@ class Power:
     items: int
     these_examples: float
     new_examples: float
+    margin: float = 0
+    """Twice the larger of their standard errors."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Gain:
 
     variance: float
     df: float
+    error: float = 0
+    """The standard error of `variance`, as a share of it."""
 
 
 @dataclass(frozen=True)
@@ -90,19 +97,30 @@ def plan(
     if scenario.trial_share < 1:
         kept = rng.random(len(layout.item)) < scenario.trial_share
         layout = AnswerLayout(layout.participant[kept], layout.item[kept], layout.method[kept])
-    sizes = list(product(participants, items))
+    sizes: list[tuple[int, int]] = list(product(participants, items))
     pairings = [pairings_for(layout, *used(*size)) for size in sizes]
     hits = np.zeros((len(sizes), 2))
     gains: list[Gain | None] = []
+    fitted = int(np.clip(FITTED_ANSWERS // sum(math.prod(size) + FIT_COST for size in sizes), *FITTED_STUDIES))
     batch = max(1, BATCH // answers)
     for done in range(0, studies, batch):
         values = simulate(scenario, layout, min(batch, studies - done), rng)
-        gains = gains or [
-            model_gain(family[0], layout, values[:, :FITTED_STUDIES]) if family else None for family in pairings
-        ]
+        gains = gains or [model_gain(family[0], layout, values[:, :fitted]) if family else None for family in pairings]
         hits += [_hits(scenario, family, values, gain) for family, gain in zip(pairings, gains, strict=True)]
     power = (hits / (studies * (scenario.methods - 1))).tolist()
-    return PowerPlan(scenario, studies, tuple(Power(*size, *each) for size, each in zip(sizes, power, strict=True)))
+    cells = (
+        Power(*size, these, new, _margin([these, new], studies, gain))
+        for size, (these, new), gain in zip(sizes, power, gains, strict=True)
+    )
+    return PowerPlan(scenario, studies, tuple(cells))
+
+
+def _margin(power: list[float], studies: int, gain: Gain | None) -> float:
+    """An error in the gain's variance moves the test's threshold by half that share, and the power along with it."""
+    these, new = (each * (1 - each) / studies for each in power)
+    z = ndtri(np.clip(power[1], 0.001, 0.999))
+    slope = math.exp(-(z**2) / 2) / math.sqrt(2 * math.pi) * ndtri(1 - ALPHA / 2) / 2
+    return 2 * math.sqrt(max(these, new + (slope * gain.error if gain else 0) ** 2))
 
 
 def pairings_for(layout: AnswerLayout, participants: int, items: int, items_each: int | None = None) -> list[Pairing]:
@@ -137,7 +155,11 @@ def model_gain(pairing: Pairing, layout: AnswerLayout, values: np.ndarray) -> Ga
         estimate = model_estimate(model, observations, weights, min_f.df) or min_f
         found.append([[estimate.variance, estimate.df], [min_f.variance, min_f.df]])
     of_model, of_min_f = np.sum(found, axis=0)
-    return Gain(*(of_model / of_min_f).tolist()) if of_min_f.all() else None
+    if not of_min_f.all():
+        return None
+    variance, df = (of_model / of_min_f).tolist()
+    shares = np.array(found)[:, :, 0] / [of_model[0], of_min_f[0]]
+    return Gain(variance, df, float(np.linalg.norm(shares[:, 0] - shares[:, 1])))
 
 
 def adjusted_p(

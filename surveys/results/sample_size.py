@@ -37,7 +37,7 @@ def plan_study(
     unchecked = "The study is not built yet, so it is not known whether the data has this many usable items."
     remark = "" if sizes.is_checked else unchecked
     if sizes.is_checked and not found.needed(max(items), "new_examples") and sizes.why_not(2 * max(items)):
-        remark = "More participants do not make up for few items, and more items would need more data."
+        remark = "More participants do not make up for few items. For more items, add examples to the study's data."
     return replace(found, impossible=impossible, remark=remark)
 
 

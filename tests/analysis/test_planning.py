@@ -163,3 +163,14 @@ def test_a_pilot_of_a_two_stage_factorial_study_foresees_the_power_of_its_hypoth
     found = plan(replace(pilot, **shares_of("rair", 0.33)), [100], [8])
     assert found.cells[0].these_examples == pytest.approx(real.count("supported") / 100, abs=0.12)
     assert advice(found)[0].startswith("No effect was stated, so this plan takes the pilot's own, +0.1")
+
+
+def test_plans_of_one_design_agree_within_their_margins_whatever_else_is_on_the_grid():
+    scenario = Scenario(0.1, design="between", methods=2, item_share=0.75, trial_share=0.4)
+    grids = [([120], [12]), ([120, 240], [12, 48, 96]), ([120, 240], [3, 5, 10, 12])]
+    cells = [
+        next(cell for cell in plan(scenario, *grid, seed=seed).cells if (cell.participants, cell.items) == (120, 12))
+        for seed, grid in enumerate(grids)
+    ]
+    middle = np.mean([cell.new_examples for cell in cells])
+    assert all(abs(cell.new_examples - middle) < cell.margin < 0.08 for cell in cells)

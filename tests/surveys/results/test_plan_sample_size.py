@@ -106,4 +106,5 @@ def test_a_built_study_is_advised_only_numbers_of_items_that_its_data_has(study,
         "plan_sample_size", "trial", "--items", 400, "--participants", 40, "--studies", 5, "--out", tmp_path
     )
     assert "The block cannot have 400 items: too few examples" in printed
-    assert "with 400 items" not in printed
+    assert "power takes" not in printed
+    assert "with more items than the block can have now, it would take: 40 participants with 400 items" in printed
