@@ -1,5 +1,6 @@
 """Everything that an analysis leaves in a folder."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
@@ -22,7 +23,7 @@ def result_files(
     for name, table in _named_tables([*result_sections(results), *further_sections(results, sections, methods)]):
         stem = "tables/" + re.sub(r"\W+", "-", name.lower()).strip("-")
         stem = next(each for n in count(1) if f"{(each := stem if n == 1 else f'{stem}-{n}')}.csv" not in files)
-        files |= table_files(stem, table, results.simulated)
+        files |= table_files(stem, table, results.simulated) if table.rows else {}
     return files
 
 
@@ -30,13 +31,31 @@ def write_files(
     results: Results, folder: Path | str, title: str = "Results", *, sections: Sequence[Section] = (), methods: str = ""
 ) -> None:
     """Writes results.json, report.html, the figures, and tables/ in CSV and LaTeX."""
-    save_files(result_files(results, title, sections=sections, methods=methods), Path(folder))
+    save_files(result_files(results, title, sections=sections, methods=methods), Path(folder), "report")
 
 
-def save_files(files: Mapping[str, bytes], folder: Path) -> None:
+def save_files(files: Mapping[str, bytes], folder: Path, kind: str = "") -> None:
+    """With a `kind`, such as "report", these replace the files that were last saved here as that kind.
+
+    Otherwise a table of an earlier analysis could pass for one of this. Files that were edited since are left.
+    """
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
+    if not kind:
+        return
+    record = folder / f".{kind}.sha256"
+    for line in record.read_text("utf-8", "replace").splitlines() if record.exists() else ():
+        digest, _, name = line.partition("  ")
+        path = (folder / name).resolve()
+        is_left_over = name not in files and path.is_relative_to(folder.resolve()) and path.is_file()
+        if is_left_over and _digest(path.read_bytes()) == digest:
+            path.unlink()
+    record.write_text("".join(f"{_digest(data)}  {name}\n" for name, data in files.items()), "utf-8")
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def table_files(stem: str, table: Table, simulated: bool) -> dict[str, bytes]:

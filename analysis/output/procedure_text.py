@@ -1,5 +1,6 @@
 """The paragraph on statistics for a paper's methods section."""
 
+from collections.abc import Iterable
 from importlib.metadata import version
 
 from analysis.results import Contrast, Effect, Results
@@ -22,6 +23,11 @@ def describe_analysis(results: Results) -> str:
     )
     one_sided = any(analysis.alternative != "two-sided" for analysis in results.analyses)
     modelled = any(each.mixed_model for each in tested)
+    unmodelled = [f"{each.task} on {each.dataset}" for each in results.analyses if _uses_min_f(each.contrasts)]
+    unmodelled += [
+        f"{each.title} in {each.block}" for each in results.measures if _uses_min_f([*each.effects, *each.contrasts])
+    ]
+    where = f", where no model could be relied on ({'; '.join(unmodelled)})" * modelled
     sentences = {
         "Each dataset and task was analysed on its own, from participants' means by method.": results.analyses,
         "Each measure was averaged by participant and cell, over the trials that define it.": results.measures,
@@ -43,10 +49,7 @@ def describe_analysis(results: Results) -> str:
         "Generalisation to new examples was tested by linear mixed models (REML, Satterthwaite's degrees of freedom; "
         f"glmm {version('glmm')}) with crossed random intercepts for participants and items, and random slopes of the "
         "tested factors wherever these varied within them. A variance estimated at zero was dropped.": modelled,
-        f"{'Where no model could be relied on, generalisation' if modelled else 'Generalisation to new examples'} was "
-        "tested by Clark's min F', over participants and items.": any(
-            e.new_items and not e.mixed_model for e in tested
-        ),
+        f"Generalisation to new examples was tested by Clark's min F', over participants and items{where}.": unmodelled,
         f"With fewer than {FEW_ITEMS} items, a test over items had to agree.": any(each.by_item for each in tested),
         "The test over participants had to agree, and the larger p is reported.": any(e.new_items for e in tested),
         f"Comparisons of methods were {'one-sided where a direction had been declared' if one_sided else 'two-sided'}, "
@@ -59,3 +62,7 @@ def describe_analysis(results: Results) -> str:
         "The significance level was .05. Confidence intervals are two-sided and unadjusted.": tested,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _uses_min_f(tested: Iterable[Contrast | Effect]) -> bool:
+    return any(each.new_items and not each.mixed_model for each in tested)

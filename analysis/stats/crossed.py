@@ -64,6 +64,8 @@ def fit_design(observations: Observations, formula: Formula, family: Family = "g
     while model.singular:
         floor = NO_VARIANCE * model.standard_deviations.get("residual", 1)
         kept = tuple(term for term in formula.random if model.standard_deviations[str(term)] > floor)
+        if not kept:
+            model = replace(model, problem="all of the model's variances came to zero")
         if len(kept) in (0, len(formula.random)):
             break
         dropped += [str(term) for term in formula.random if term not in kept]

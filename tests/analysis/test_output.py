@@ -11,7 +11,7 @@ from PIL import Image
 from rich.console import Console
 
 from analysis import Hypothesis, analyze, parse_trials
-from analysis.output import Column, Section, Table, print_results, render_report, write_files
+from analysis.output import Column, Section, Table, print_results, render_report, save_files, write_files
 from analysis.output.table import csv_file
 from analysis.wording import p_value
 from benchmarks.reliance import FACTORS, reliance_study
@@ -174,3 +174,17 @@ def test_the_exclusions_table_names_the_verdict_that_changes():
     values[:, 0, 0] = [-40, *range(1, 12)]
     results = analyze([row | {"excluded": row["participant"] == "P0"} for row in rows_of(values, "t")])
     assert "on these examples, from significant to not significant" in render_report(results, "", pictures=[])
+
+
+def test_a_report_removes_what_an_earlier_one_left_but_nothing_else(tmp_path):
+    folder, outside = tmp_path / "out", tmp_path / "outside.csv"
+    save_files({"report.html": b"1", "tables/old.tex": b"2", "edited.tex": b"3"}, folder, "report")
+    save_files({"responses.csv": b"4"}, folder, "export")
+    for path in folder / "edited.tex", folder / "notes.txt":
+        path.write_text("mine")
+    outside.write_bytes(b"2")
+    record = folder / ".report.sha256"
+    record.write_text(record.read_text() + record.read_text().replace("tables/old.tex", "../outside.csv"))
+    save_files({"report.html": b"5"}, folder, "report")
+    left = {path.name for path in tmp_path.rglob("[!.]*.*")}
+    assert left == {"report.html", "responses.csv", "edited.tex", "notes.txt", "outside.csv"}

@@ -55,7 +55,7 @@ class Command(StudyCommand):
             raise StudyError(f"--{given[0]} goes with --trials.")
         name, report = _file_report(options) if options["csv"] or options["trials"] else _study_report(options)
         folder = options["out"] or settings.XAISTUDY_HOME / "reports" / (name + ".simulated" * report.results.simulated)
-        save_files(report.files(), folder)
+        save_files(report.files(), folder, "report")
         print_results(report.results, Console(file=options.get("stdout")))
         self.stdout.write(f"\nThe report is {folder / 'report.html'}; results.json, figures and tables are beside it.")
 

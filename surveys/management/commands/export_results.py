@@ -22,7 +22,7 @@ class Command(StudyCommand):
         answers = StudyAnswers(find_study(options["slug"]), options["simulated"])
         if not answers.entries:
             answers.require_results()
-        save_files(files := export_files(answers), options["out"])
+        save_files(files := export_files(answers), options["out"], "export")
         self.stdout.write(
             f"Exported {counted(len(answers.entries), 'participant')} ({answers.counted:,} counted) "
             f"to {options['out']}: {', '.join(files)}"

@@ -43,7 +43,7 @@ class Command(StudyCommand):
                 self.stdout.write(
                     f"  {recruitment_id}: {outcome or 'not here'}; {status or 'not there'}. {match.advice}"
                 )
-        save_files(lists, options["out"])
+        save_files(lists, options["out"], "payments")
         self.stdout.write(f"Wrote {', '.join(lists)} to {options['out']}")
         if lists["bonuses.txt"]:
             if doubt := doubt_about(study):
