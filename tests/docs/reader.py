@@ -113,7 +113,7 @@ class Reader:
 def _install(reader, command):
     """It needs the network. CI installs the package with the same constraints, so here only the names are checked."""
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    assert set(re.search(r"\[(.*)\]", command)[1].split(",")) <= set(extras)
+    assert {name for names in re.findall(r"\[(.*)\]", command) for name in names.split(",")} <= set(extras)
     assert all((ROOT / name).exists() for name in re.findall(r"--constraint (\S+)", command))
 
 
