@@ -1,9 +1,12 @@
 """What SHAP and LIME share: both run the model on subsets of the units, with the rest set to the reference."""
 
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
+from threadpoolctl import ThreadpoolController
 
 from explain.errors import ExplainError
 from explain.methods._base import Seeded, WithReference
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
 
 MOST_UNITS = 2_000
 """The samples grow with the units, and the fit takes time in proportion to the cube of their number."""
+_thread_pools = cache(ThreadpoolController)
 
 
 class SubsetMethod(Seeded, WithReference):
@@ -29,6 +33,11 @@ class SubsetMethod(Seeded, WithReference):
                 "For an image, set `unit` to the side of larger blocks."
             )
         return self.samples or 1000 + 4 * units
+
+
+def on_one_thread() -> AbstractContextManager[Any]:
+    """For the fits. Numpy's threads would go on spinning after them, and take the cores from torch's."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def numbered_subsets(numbers: np.ndarray, units: int) -> "Masks":

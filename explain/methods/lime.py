@@ -4,7 +4,7 @@ import numpy as np
 import skimage
 from pydantic import Field
 
-from explain.methods._subsets import SubsetMethod, numbered_subsets
+from explain.methods._subsets import SubsetMethod, numbered_subsets, on_one_thread
 from explain.methods._surrogate import Surrogate
 from explain.options import Count, Number
 from explain.results import Attribution
@@ -34,7 +34,8 @@ class LIME(SubsetMethod):
         sizes = np.bincount(parts)
         subsets = _paired_subsets(len(sizes), self.budget(len(sizes)) // 2, np.random.default_rng(self.seed))
         logits = probe.logits_keeping(subsets[:, parts], self.reference)
-        slopes = self._slopes(subsets, logits)
+        with on_one_thread():
+            slopes = self._slopes(subsets, logits)
         # A superpixel's units share its score, so that any group's score is still the sum of its units'.
         matters = np.isin(parts, parts[probe.differing(self.reference)])
         return probe.result((slopes / sizes)[:, parts] * matters)

@@ -14,7 +14,7 @@ import numpy as np
 
 from explain.errors import ExplainError
 from explain.methods._base import Numbers, as_array
-from explain.methods._subsets import SubsetMethod, numbered_subsets
+from explain.methods._subsets import SubsetMethod, numbered_subsets, on_one_thread
 from explain.methods._surrogate import Surrogate
 from explain.results import Attribution
 
@@ -83,12 +83,12 @@ class SHAP(SubsetMethod):
         subsets = np.vstack([np.ones(count, bool), subsets])
         with_them, without = np.split(logits_of(np.vstack([subsets, ~subsets])), 2)
         signs, margins = np.where(subsets, 1.0, -1.0), with_them - without
-        kernel_method = _kernel_method(signs, weights)
-        scores = []
-        for margin in margins.T:
-            surrogate = Surrogate(signs, margin, kernel_method(margin), odd=True)
-            known = _MEAN_WEIGHTS @ [surrogate.slopes(mean) for mean in _MEANS]
-            scores.append(known + kernel_method(margin - surrogate.fitted))
+        with on_one_thread():
+            kernel_method, scores = _kernel_method(signs, weights), []
+            for margin in margins.T:
+                surrogate = Surrogate(signs, margin, kernel_method(margin), odd=True)
+                known = _MEAN_WEIGHTS @ [surrogate.slopes(mean) for mean in _MEANS]
+                scores.append(known + kernel_method(margin - surrogate.fitted))
         return np.array(scores)
 
 
