@@ -20,6 +20,8 @@ from explain.engine.trace.ops import NoRuleError
 from explain.engine.trace.prediction import Prediction
 from explain.errors import ExplainError
 
+_HALVINGS = 7
+
 
 class Decomposition(Scorer):
     """A scorer that gives each group's β of the logits."""
@@ -93,14 +95,34 @@ def _reference_pass(prediction: Prediction, reference: Any, fillers: Sequence[in
     if reference is None and fillers is None and prediction.is_text:
         fillers = getattr(prediction.model, "filler_ids", None)
     if fillers:
-        filled = zip(*(_filled_sources(prediction, token) for token in fillers), strict=True)
-        sources = {source: torch.stack(values).mean(0) for source, values in zip(graph.sources, filled, strict=True)}
+        ends = [_filled_sources(prediction, token) for token in fillers]
+        sources = _undecided_blend(graph, ends[0], ends[-1])
     else:
         sources = Blends(prediction, 0.0 if reference is None else reference).empty_sources(graph)
     values = replay(graph.operations, sources)
     if not values[graph.logits].isfinite().all():
         raise ExplainError("The model's logits for the reference input are NaN or infinite. Set another `reference`.")
     return values
+
+
+def _undecided_blend(graph: Graph, first: list[Tensor], second: list[Tensor]) -> dict[Node, Tensor]:
+    """The blend of two references at which the model is torn between their classes, or their mean if they have one.
+
+    The whole input's score is its logit less the reference's, so a reference that leans one way could flip its sign.
+    """
+
+    def blend(share: float) -> dict[Node, Tensor]:
+        return {node: torch.lerp(a, b, share) for node, a, b in zip(graph.sources, first, second, strict=True)}
+
+    def logits(share: float) -> Tensor:
+        return replay(graph.operations, blend(share))[graph.logits].flatten()
+
+    share = 0.5
+    if first is not second and (one := logits(0).argmax()) != (other := logits(1).argmax()):
+        for halving in range(2, 2 + _HALVINGS):
+            found = logits(share)
+            share += 0.5**halving if found[one] > found[other] else -(0.5**halving)
+    return blend(share)
 
 
 def _filled_sources(prediction: Prediction, token: int) -> list[Tensor]:

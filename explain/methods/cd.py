@@ -1,6 +1,6 @@
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import NonNegativeInt
+from pydantic import Field, NonNegativeInt
 
 from explain.methods._base import GroupMethod, Numbers
 from explain.options import Several
@@ -18,8 +18,8 @@ class ContextualDecomposition(GroupMethod):
     """The rules that split each operation. `auto` takes the paper's where they hold, and else the reference rule."""
     reference: Numbers | None = None
     """The reference rule's input without any unit: a number, one number a channel, or an array. By default it is 0."""
-    fillers: Several[NonNegativeInt] | None = None
-    """For text, the ids of tokens whose mean embedding the reference has in place of every word."""
+    fillers: Annotated[Several[NonNegativeInt], Field(max_length=2)] | None = None
+    """For text, the id of a token that the reference has in place of every word, or of two to blend."""
 
     def scorer(self, probe: "Probe") -> "Scorer":
         return probe.decomposition(self.variant, self.reference, self.fillers)

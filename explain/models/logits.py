@@ -18,7 +18,7 @@ class Logits(nn.Module):
         super().__init__()
         self.model, self.from_probabilities = model, from_probabilities
         self.filler_ids: tuple[int, ...] | None = getattr(model, "filler_ids", None)
-        """CD's reference text has the mean of these tokens' embeddings in place of each word."""
+        """CD's reference text has this token, or a blend of these two, in place of each word."""
         self.ending = ""
         """The model's last operation, as `OutputWatcher.logits_in` names it. It is known after the first call."""
         self._needs_watching = True

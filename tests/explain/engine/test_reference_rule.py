@@ -78,9 +78,9 @@ def test_the_rule_and_its_identities_hold_on_random_image_networks(seed):
 @pytest.mark.parametrize("seed", range(16))
 def test_the_rule_and_its_identities_hold_on_random_sequence_networks(seed):
     model = text_model(random_sequence_model(seed))
-    x, reference = model.embed(IDS).detach(), model.embed.weight[[6, 8]].mean(0).expand(len(IDS), -1).detach()
+    x, reference = model.embed(IDS).detach(), model.embed(torch.full_like(IDS, 6)).detach()
     rise = model.layers(x[None])[0] - model.layers(reference[None])[0]
-    scores = check_identities(model, IDS, MASKS, rise, fillers=[6, 8])
+    scores = check_identities(model, IDS, MASKS, rise, fillers=6)
     expected = literal.reference_scores(model.layers, x, reference, torch.tensor(MASKS)[..., None])
     assert_allclose(scores, expected, atol=1e-10)
 
@@ -131,6 +131,15 @@ def test_the_papers_networks_keep_its_rule_and_batch_norm_or_a_skip_connection_d
     cases = [(digit_cnn(), x), (lstm, IDS), (text_cnn(conv1d_style), IDS)]
     cases += [(digit_cnn().insert(1, batch_norm(4)), x), (skipping, x)]
     assert [explain.attribute(*case, "cd").variant for case in cases] == ["paper"] * 3 + ["reference"] * 2
+
+
+@pytest.mark.parametrize(("second", "reference_margin"), [(1.0, 0), (-1.0, -2)])
+def test_two_fillers_are_blended_until_the_model_is_undecided_or_else_evenly(second, reference_margin):
+    """The margin between the classes is the mean embedding. The first filler's is -3, and the text's is -0.25."""
+    embed = nn.Embedding.from_pretrained(torch.tensor([[-3.0], [second], [-0.25]]))
+    model = Net(lambda net, ids: net.embed(ids).mean(1) * torch.tensor([-0.5, 0.5]), embed=embed)
+    [whole] = explain.group_scores(model, torch.tensor([2, 2, 2]), np.ones((1, 3), bool), fillers=[0, 1])
+    assert whole[1] - whole[0] == pytest.approx(-0.25 - reference_margin, abs=0.02)
 
 
 def test_a_models_own_filler_is_the_default_and_special_tokens_stay():
