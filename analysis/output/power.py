@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from analysis.output.drawing import FORMATS, INK, Picture, colour, render
 from analysis.output.files import table_files
-from analysis.output.table import Column, Table
+from analysis.output.table import SHARE, Column, Table
 from analysis.planning.power import TARGET, PowerPlan
 from analysis.wording import counted
 
@@ -90,7 +90,7 @@ def _sizes(participants: dict[int, int], plan: PowerPlan, impossible: bool) -> s
 
 def power_tables(plan: PowerPlan) -> dict[str, Table]:
     cells = {(cell.participants, cell.items): cell for cell in plan.cells}
-    columns = [Column("Participants", str), *(Column(counted(n, "item"), "{:.0%}".format) for n in _items(plan))]
+    columns = [Column("Participants", str), *(Column(counted(n, "item"), SHARE) for n in _items(plan))]
     return {
         verdict: Table(
             f"Power {lead.lower()}",

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -63,13 +63,22 @@ def full_precision(device: torch.device) -> Iterator[None]:
 
 
 @contextmanager
-def without_cudnn() -> Iterator[None]:
-    """cuDNN's recurrent layers have no backward pass in eval mode."""
-    before, torch.backends.cudnn.enabled = torch.backends.cudnn.enabled, False
+def _without(backend: Any) -> Iterator[None]:
+    before, backend.enabled = backend.enabled, False
     try:
         yield
     finally:
-        torch.backends.cudnn.enabled = before
+        backend.enabled = before
+
+
+def without_cudnn() -> AbstractContextManager[None]:
+    """cuDNN's recurrent layers have no backward pass in eval mode."""
+    return _without(torch.backends.cudnn)
+
+
+def without_onednn() -> AbstractContextManager[None]:
+    """oneDNN takes longer to set up a convolution of one small image than torch's own code takes to do it."""
+    return _without(torch.backends.mkldnn)
 
 
 @contextmanager
@@ -78,14 +87,3 @@ def differentiable(model: nn.Module) -> Iterator[None]:
     is_recurrent = any(isinstance(module, nn.RNNBase) for module in model.modules())
     with torch.enable_grad(), without_cudnn() if is_recurrent else nullcontext():
         yield
-
-
-@contextmanager
-def without_onednn() -> Iterator[None]:
-    """oneDNN takes longer to set up a convolution of one small image than torch's own code takes to do it."""
-    backend: Any = torch.backends.mkldnn
-    before, backend.enabled = backend.enabled, False
-    try:
-        yield
-    finally:
-        backend.enabled = before
